@@ -71,6 +71,8 @@ std::string describeSchedule(ScheduleAttr schedule, Operation *kernel) {
   text += "unit " + stringifyEnum(schedule.getUnit()).str();
   if (schedule.getLanes() > 1)
     text += " of " + std::to_string(schedule.getLanes());
+  if (schedule.hasBins())
+    text += ", shared by short rows";
   if (schedule.getUnit() != Unit::Serial)
     text += "; combine " + stringifyEnum(schedule.getCombine()).str();
   for (TileAttr tile : schedule.allTiles())

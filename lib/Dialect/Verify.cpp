@@ -49,8 +49,9 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "a schedule cuts loops exactly when its unit is not serial";
   if (combine == Combine::Carry && (cut == Cut::Coordinate || unit == Unit::Serial))
     return emitError() << "carries need a cut by position or merge path";
-  if (unit == Unit::Block && (lanes != block || block == 0 || !direct))
-    return emitError() << "a block fills a direct workspace, with all its threads as lanes";
+  bool hasBins = unit == Unit::Block && cut == Cut::Position;
+  if (unit == Unit::Block && (lanes != block || !llvm::isPowerOf2_32(block)))
+    return emitError() << "a block has all its threads as lanes, and they are a power of two";
   if (unit != Unit::Block &&
       (lanes > 32 || !llvm::isPowerOf2_32(lanes) || (lanes != 1 && unit != Unit::Subwarp)))
     return emitError() << "only a sub-warp has lanes, and they are a power of two up to 32";
@@ -62,8 +63,9 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     auto tile = dyn_cast<TileAttr>(element);
     if (!tile)
       return emitError() << "expected a tile, not " << element;
-    if (tile.getSpread() != Spread::None && unit != Unit::Subwarp)
-      return emitError() << "only a sub-warp can spread a loop";
+    if (tile.getSpread() != Spread::None && unit != Unit::Subwarp &&
+        !(hasBins && tile.getSpread() == Spread::Lanes))
+      return emitError() << "only a sub-warp can spread a loop, or a block its rows";
     if (tile.getSpread() == Spread::Batch && tile.getUnroll() > lanes)
       return emitError() << "a batch needs a lane for each iteration";
   }

@@ -19,9 +19,10 @@ constexpr unsigned kMinSearchedRow = 32;
 constexpr unsigned kUsesBeforeSlicing = 8;
 /// Each takes a register.
 constexpr unsigned kMostSlicedTotals = 8;
-/// A GPU thread's stretch of a merge path is about as long as the searches for its ends.
-constexpr unsigned kMergedSteps = 32;
-/// Of a block that fills one workspace.
+/// Of a GPU thread's stretch of a merge path. Shorter ones spend more on finding their ends, and
+/// longer ones scatter a warp's stores.
+constexpr unsigned kMergedSteps = 8;
+/// Of a block that may work on one row.
 constexpr unsigned kTeamThreads = 256;
 
 /// A schedule, but for its tiles. Without loops it is serial.
@@ -33,6 +34,7 @@ struct Division {
   unsigned minRow = 0;
   bool flat = false;
   bool direct = false;
+  bool bins = false;
 };
 using Divisions = SmallVector<Division, 2>;
 
@@ -109,8 +111,9 @@ private:
         (knowsWork && !preferences.unit && preferences.lanes == 0))
       add(Unit::Block, threads, threads, preferences.unit ? 0 : longRow);
     threads = preferences.block != 0 ? std::min(threads, kMostHashingThreads) : kGpuBlock;
+    // A row that outgrows its lanes' table costs more than idle lanes do.
     if (preferences.lanes == 0 && longRow != 0)
-      add(Unit::Subwarp, kWarpLanes, threads, longRow);
+      add(Unit::Subwarp, kWarpLanes, threads, longRow / 2);
     add(Unit::Subwarp, preferences.lanes != 0 ? preferences.lanes : kWarpLanes / 2, threads, 0);
     return schedules;
   }
@@ -196,8 +199,12 @@ private:
     Division pieces{preferences.cut.value_or(hasSubwarps ? Cut::Position : Cut::MergePath),
                     {variableOf(outer), variableOf(rows->inner)},
                     ofPieces};
+    pieces.bins = hasSubwarps && pieces.cut == Cut::Position && !tiles.width() &&
+                  rows->between.empty() && preferences.lanes == 0 &&
+                  preferences.unit != Unit::Subwarp;
     // With a dense width or with runs to search, a piece's description costs next to nothing.
     if (preferences.cut || preferences.combine == Combine::Carry ||
+        (pieces.bins && preferences.unit == Unit::Block) ||
         (hasSubwarps && (tiles.width() || !isa<iter::ForOp>(outer))))
       return {pieces};
     whole.evenRows = true;
@@ -230,12 +237,17 @@ private:
     if (hasSubwarps && grain == 0 && cutsRows && kernel.getStore() == Store::Assemble)
       grain = kMergedSteps;
     unsigned block = preferences.block != 0 ? preferences.block : kGpuBlock;
+    unsigned lanes = tiling.lanes;
+    if (division.bins && spreads) {
+      unit = Unit::Block;
+      lanes = block = preferences.block != 0 ? preferences.block : kTeamThreads;
+    }
     unsigned slice = hasSlices(division, tiling) ? tiles.sliceRows() : 0;
     unsigned minUses = slice == 0 || preferences.layout == Layout::Private ? 0 : kUsesBeforeSlicing;
     return ScheduleAttr::get(
         builder.getContext(), unit, division.cut,
         division.loops.empty() ? DenseI64ArrayAttr() : builder.getDenseI64ArrayAttr(division.loops),
-        division.combine, tiling.lanes, grain, hasSubwarps ? block : 0,
+        division.combine, lanes, grain, hasSubwarps ? block : 0,
         tiling.tiles.empty() ? ArrayAttr() : builder.getArrayAttr(tiling.tiles), division.evenRows,
         std::max(division.minRow, tiling.minRow), slice, minUses, division.flat, division.direct);
   }

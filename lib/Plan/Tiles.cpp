@@ -13,7 +13,8 @@ namespace sparsa {
 constexpr int64_t kMinWidth = 3;
 /// How many gathered rows a sub-warp has in flight.
 constexpr unsigned kBatch = 8;
-constexpr unsigned kEntriesPerLane = 4;
+/// Shorter rows had better share a warp.
+constexpr unsigned kLeastRowOfWarp = 64;
 constexpr unsigned kPrefetchDistance = 16;
 /// How many entries reduce their vectors together.
 constexpr unsigned kReducedTogether = 4;
@@ -154,7 +155,7 @@ TileAttr TileChooser::lanesAlongInner(int64_t variable, unsigned lanes) const {
                                  kEntriesPerLane));
 }
 
-SmallVector<Tiling> TileChooser::forLanesAlongWidth(bool atomic) const {
+SmallVector<Tiling> TileChooser::forLanesAlongWidth(ArrayRef<int64_t> cut, bool atomic) const {
   auto make = [&](unsigned vector, unsigned lanes, unsigned unroll) {
     lanes = orElse(preferences.lanes, lanes);
     unroll = orElse(preferences.unroll, unroll);
@@ -185,9 +186,15 @@ SmallVector<Tiling> TileChooser::forLanesAlongWidth(bool atomic) const {
   uint64_t lanes = llvm::PowerOf2Ceil(llvm::divideCeil(*extent, widest));
   lanes = std::clamp<uint64_t>(lanes, std::min<uint64_t>(kBatch, llvm::PowerOf2Ceil(vectors)),
                                kWarpLanes);
-  return {
+  Tiling tiling =
       make(vector, lanes,
-           std::min<uint64_t>(llvm::divideCeil(vectors, lanes), std::max(2U, widest / vector)))};
+           std::min<uint64_t>(llvm::divideCeil(vectors, lanes), std::max(2U, widest / vector)));
+  std::optional<RowLoops> rows = findRows(nest);
+  if (vectors != kWarpLanes || vector != widest || preferences.lanes != 0 ||
+      preferences.unroll != 0 || !rows || !llvm::is_contained(cut, variableOf(rows->inner)))
+    return {tiling};
+  tiling.minRow = kLeastRowOfWarp;
+  return {tiling, make(vector, kWarpLanes / 2, 2)};
 }
 
 SmallVector<Tiling> TileChooser::forLanesAlongEntries(ArrayRef<int64_t> cut, bool atomic,
@@ -229,7 +236,7 @@ SmallVector<Tiling> TileChooser::choose(ArrayRef<int64_t> cut, bool atomic, bool
   if (cut.empty() || preferences.unit == Unit::Thread)
     return {{}};
   if (contiguous && !llvm::is_contained(cut, *contiguous) && canSpread(*contiguous, atomic))
-    return forLanesAlongWidth(atomic);
+    return forLanesAlongWidth(cut, atomic);
   return forLanesAlongEntries(cut, atomic, evenRows);
 }
 

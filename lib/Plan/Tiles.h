@@ -34,7 +34,7 @@ private:
   bool canSpread(int64_t variable, bool atomic) const;
   Tiling forVectorsAlongWidth(bool atomic) const;
   Tiling forVectorsAlongEntries() const;
-  llvm::SmallVector<Tiling> forLanesAlongWidth(bool atomic) const;
+  llvm::SmallVector<Tiling> forLanesAlongWidth(llvm::ArrayRef<int64_t> cut, bool atomic) const;
   llvm::SmallVector<Tiling> forLanesAlongEntries(llvm::ArrayRef<int64_t> cut, bool atomic,
                                                  bool evenRows) const;
   TileAttr tile(int64_t variable, Spread spread, unsigned vector, unsigned unroll,

@@ -12,6 +12,13 @@ namespace {
 
 using CaptureId = uint64_t;
 
+/// Learning of a graph's end costs each replay 1.5 us, which is much for a small one. So graphs
+/// that take little memory keep it for good, until together they have a fixed allowance.
+constexpr size_t kMostBytesOfUnwatched = 4 << 20;
+constexpr size_t kUnwatchedAllowance = 64 << 20;
+/// The least that the driver hands out.
+constexpr size_t kLeastBlockBytes = 512;
+
 struct Block {
   CaptureId capture;
   size_t bytes;
@@ -31,6 +38,9 @@ struct Graphs {
   /// for it. No call to the driver is therefore made under this lock.
   std::mutex livingMutex;
   std::set<CaptureId> living;
+  /// The bytes of each living graph whose end goes unseen.
+  std::map<CaptureId, size_t> unwatched;
+  size_t unwatchedBytes = 0;
 
   bool isLiving(CaptureId capture) {
     std::scoped_lock lock(livingMutex);
@@ -50,13 +60,24 @@ void noteDestroyed(void *capture) {
   graphs().mayHaveGarbage = true;
 }
 
+/// Counts new memory of a capture. Returns true once, when the capture has come to need watching.
+bool outgrowsAllowance(CaptureId capture, size_t bytes) {
+  Graphs &all = graphs();
+  std::scoped_lock lock(all.livingMutex);
+  if (!all.living.insert(capture).second && !all.unwatched.contains(capture))
+    return false;
+  bytes = std::max(bytes, kLeastBlockBytes);
+  size_t own = all.unwatched[capture] += bytes;
+  all.unwatchedBytes += bytes;
+  if (own <= kMostBytesOfUnwatched && all.unwatchedBytes <= kUnwatchedAllowance)
+    return false;
+  all.unwatchedBytes -= own;
+  all.unwatched.erase(capture);
+  return true;
+}
+
 void watch(const Driver &api, Handle graph, CaptureId capture) {
   constexpr unsigned kNoDestructorSync = 1, kMoveReference = 1;
-  {
-    std::scoped_lock lock(graphs().livingMutex);
-    if (!graphs().living.insert(capture).second)
-      return;
-  }
   Handle watcher = nullptr;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver hands it back untouched.
   auto *payload = reinterpret_cast<void *>(capture);
@@ -94,7 +115,6 @@ void *allocateForGraph(size_t bytes) {
             "inspect the CUDA stream");
   if (status != kActive)
     return nullptr;
-  watch(api, graph, capture);
 
   std::scoped_lock lock(graphs().mutex);
   for (auto &[address, block] : graphs().blocks)
@@ -103,6 +123,8 @@ void *allocateForGraph(size_t bytes) {
       block.isInUse = true;
       return address;
     }
+  if (outgrowsAllowance(capture, bytes))
+    watch(api, graph, capture);
   void *address = obtainDuringCapture(api, bytes);
   graphs().blocks.emplace(address, Block{capture, bytes});
   graphs().hasBlocks = true;

@@ -74,7 +74,8 @@ Tensor assemble(Runner &runner, const LoadedKernel &kernel, std::span<const int6
   auto scanRow = [&](unsigned row) {
     return exclusiveSum(*counts, row * rowLength, rowLength, spec.device);
   };
-  bool spills = runner.has(Phase::Spilled);
+  bool spills = runner.has(Phase::CountHashed);
+  bool marks = spills && runner.marksSpilledRows();
   int64_t slots = 0;
   if (runner.has(Phase::Bound)) {
     int64_t keys = 1;
@@ -84,11 +85,12 @@ Tensor assemble(Runner &runner, const LoadedKernel &kernel, std::span<const int6
     slots = scanRow(levelCount);
     // The last table of a round may have up to four slots for each key.
     bool takesTurns = spills && keys < (slots - runner.roundSlots()) / 4;
-    provideWorkspace(runner, spec, takesTurns ? runner.roundSlots() + 4 * keys : slots);
+    if (!marks)
+      provideWorkspace(runner, spec, takesTurns ? runner.roundSlots() + 4 * keys : slots);
   }
   bool isEstimated = estimate(runner, format, *counts);
   if (spills)
-    runner.runInRounds(Phase::Count, slots);
+    runner.runSpilledRows(marks ? Phase::CountMarked : Phase::CountHashed, slots);
   else if (!isEstimated)
     runner.run(Phase::Count);
 
@@ -119,7 +121,7 @@ Tensor assemble(Runner &runner, const LoadedKernel &kernel, std::span<const int6
   runner.resultValues = values.get();
   runner.run(Phase::Main);
   if (spills)
-    runner.runInRounds(Phase::Spilled, slots);
+    runner.runSpilledRows(marks ? Phase::WriteMarked : Phase::WriteHashed, slots);
 
   for (unsigned number = 1; number < levelCount; ++number)
     if (levels[number].positions)

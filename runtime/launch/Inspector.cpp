@@ -3,6 +3,7 @@
 #include "core/Preparation.h"
 #include "launch/Locality.h"
 #include "launch/Rows.h"
+#include "launch/SegmentOrders.h"
 #include "sparsa/Runtime/Cuda.h"
 #include "sparsa/Runtime/Error.h"
 #include "sparsa/Runtime/Threads.h"
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 namespace sparsa::launch {
@@ -32,11 +34,17 @@ constexpr double kWorkPerWarpPart = 1024;
 constexpr int64_t kSummedWarpParts = 2048;
 constexpr int64_t kMinGpuGrain = 32;
 constexpr int64_t kMaxGpuGrain = 256;
+/// A block gets through so many entries of a row sooner than a second kernel could start.
+constexpr int64_t kMinBlockGrain = 4096;
+/// Rows are sorted by length among so many. If they are alike, staying close matters more.
 constexpr int64_t kSortWindow = 4096;
+constexpr int64_t kSortWindowOfAlike = 128;
 /// A lane gets through this many entries sooner than a second kernel could start.
 constexpr int64_t kShortWalk = 16;
 /// A block gets through so many keys of its bitmap in the time of one product.
 constexpr double kKeysPerProduct = 128;
+/// Each window of a bitmap walks the row's products again.
+constexpr int64_t kMostWindows = 16;
 
 bool onGpu(const Call &call) { return call.spec.device == Device::Cuda; }
 
@@ -54,13 +62,28 @@ bool areAlike(RowLengths lengths) {
 
 /// The longest segments that still fill half the GPU's threads, which is about as many as their
 /// registers let run at once.
-int64_t gpuGrain(const Call &call, const VariantSpec &variant) {
+int64_t shareOfEntries(const Call &call, const VariantSpec &variant) {
   const cuda::DeviceInfo &device = cuda::device();
   int64_t running = int64_t{device.multiprocessors} * device.threadsPerMultiprocessor / 2;
-  RowLengths lengths = RowLengths::of(guideOf(call, variant));
-  int64_t share = std::bit_floor<uint64_t>(lengths.total * variant.lanes / running);
-  // Among short segments, a long one that starts late would finish alone.
-  return std::max(kMinGpuGrain, areAlike(lengths) ? share : std::min(share, kMaxGpuGrain));
+  int64_t entries = RowLengths::of(guideOf(call, variant)).total;
+  return static_cast<int64_t>(std::bit_floor<uint64_t>(entries * variant.lanes / running));
+}
+
+int64_t gpuGrain(const Call &call, const VariantSpec &variant) {
+  int64_t share = shareOfEntries(call, variant);
+  if (variant.items == Items::Bins)
+    return std::max(kMinBlockGrain, share);
+  // A long segment that starts late finishes alone. Where rows are alike, most would be split, so
+  // their carries must stay well under their entries' size.
+  int64_t most = kMaxGpuGrain;
+  if (areAlike(RowLengths::of(guideOf(call, variant))) && !variant.carryBytes.empty())
+    most = std::max(kMaxGpuGrain / 2,
+                    std::reduce(variant.carryBytes.begin(), variant.carryBytes.end()) / 2 *
+                        call.iterations(variant.carryLoops));
+  share = std::min(share, most);
+  // Short segments balance better, but each carry is one more to combine.
+  return variant.carryBytes.empty() ? std::max(kMinGpuGrain, share / 2)
+                                    : std::max(2 * kMinGpuGrain, share);
 }
 
 bool hasEvenRows(const Call &call, const VariantSpec &variant) {
@@ -70,7 +93,7 @@ bool hasEvenRows(const Call &call, const VariantSpec &variant) {
   if (!onGpu(call))
     return lengths.longest * kSummedThreadParts <= 4 * lengths.total;
   return areAlike(lengths) &&
-         lengths.longest <= std::max(2 * gpuGrain(call, variant), kShortWalk * variant.lanes);
+         lengths.longest <= std::max(2 * shareOfEntries(call, variant), kShortWalk * variant.lanes);
 }
 
 bool hasShortRuns(const Pattern &pattern) {
@@ -81,7 +104,7 @@ bool hasShortRuns(const Pattern &pattern) {
 bool hasFewKeys(const Call &call) {
   int64_t keys = call.workspaceKeys();
   if (onGpu(call))
-    return BitmapLayout::bytesFor(keys) <= cuda::device().sharedBytesPerBlock;
+    return keys <= windowKeys(call);
   return keys <= kMostDirectKeys && keys <= std::max(kFewKeys, 2 * call.entries() / threadCount());
 }
 
@@ -187,8 +210,14 @@ void cutRows(const Call &call, const VariantSpec &variant, Partition &partition)
   bool alongPath = variant.items == Items::MergePath;
   // Rows that another variant would leave whole stay whole, so that slices change no sum.
   bool splitsRows = variant.slice == 0 || variant.grain != 0 || !hasEvenRows(call, variant);
-  if (!alongPath) {
-    partition.segments = cutByPosition(guide, grain, onGpu(call) ? kSortWindow : 1);
+  if (variant.items == Items::Bins) {
+    partition.segments = cutIntoBins(guide, grain, variant.block);
+    partition.bins = &partition.segments->bins;
+  } else if (!alongPath && onGpu(call)) {
+    bool alike = areAlike(RowLengths::of(guide));
+    partition.segments = cutForSubwarps(guide, grain, alike ? kSortWindowOfAlike : kSortWindow);
+  } else if (!alongPath) {
+    partition.segments = cutByPosition(guide, grain);
   } else if (slicesAreDue(call, variant)) {
     partition.slices = slicesOf(guide, {grain, splitsRows}, variant.slice);
     partition.segments = {partition.slices, &partition.slices->rest};
@@ -205,6 +234,17 @@ void cutRows(const Call &call, const VariantSpec &variant, Partition &partition)
 }
 
 } // namespace
+
+int64_t windowKeys(const Call &call) {
+  return std::clamp<int64_t>(call.workspaceKeys(), 1,
+                             BitmapLayout::keysIn(cuda::device().sharedBytesPerBlock));
+}
+
+bool marksSpilledRows(const Call &call, const VariantSpec &variant) {
+  // Hubs make rows too long for tables in shared memory, and those in global memory sort slowly.
+  bool hasHubs = variant.guide != kNoTensor && !areAlike(RowLengths::of(guideOf(call, variant)));
+  return call.workspaceKeys() <= (hasHubs ? kMostWindows : 1) * windowKeys(call);
+}
 
 bool canRun(const Call &call, const VariantSpec &variant) {
   return hasRoom(call, variant) && std::ranges::all_of(variant.spreadLoops, [&](SpreadLoop loop) {

@@ -17,6 +17,8 @@ struct Partition {
   std::shared_ptr<const SegmentList> segments;
   /// If there are any, `segments` holds only what they leave.
   std::shared_ptr<const Slices> slices;
+  /// Of the segments, if parts differ in their lanes.
+  const Bins *bins = nullptr;
 
   int64_t begin(int64_t part) const {
     return bounds ? (*bounds)[part] : std::min(items, part * grain);
@@ -29,6 +31,10 @@ const VariantSpec &chooseVariant(const Call &call);
 /// The values of `ParameterSource::Scattered` and `Interleaved`.
 bool scatters(const Call &call);
 bool interleaves(const Call &call);
+/// The value of `ParameterSource::WindowKeys`.
+int64_t windowKeys(const Call &call);
+/// Whether spilled rows get bitmaps rather than hash tables.
+bool marksSpilledRows(const Call &call, const VariantSpec &variant);
 Partition partition(const Call &call, const VariantSpec &variant);
 
 } // namespace sparsa::launch

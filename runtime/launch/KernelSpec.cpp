@@ -10,13 +10,13 @@ namespace sparsa {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, source, tensor, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AffineStep, kind, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SizeCheck, tensor, number, expression)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EntrySpec, phase, name, slot, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EntrySpec, phase, name, slot, parameters, block,
+                                                sharedBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SpreadLoop, variable, vector)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantSpec, description, items, loops, guide,
                                                 merged, repeatsOuterLoops, lanes, grain, block,
-                                                sharedBytes, evenRows, minRow, slice, minUses, flat,
-                                                direct, spreadLoops, carryBytes, carryLoops,
-                                                entries)
+                                                evenRows, minRow, slice, minUses, flat, direct,
+                                                spreadLoops, carryBytes, carryLoops, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RoutineSpec, kind, leftTransposed, rightTransposed,
                                                 resultTransposed, added, multiplied, hasBias,
                                                 activation)

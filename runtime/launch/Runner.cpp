@@ -19,10 +19,17 @@ constexpr int64_t kLeastRoundSlots = int64_t{1} << 23;
 
 static uint64_t bitsOf(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
+static size_t countEntries(const KernelSpec &spec) {
+  size_t count = 0;
+  for (const VariantSpec &variant : spec.variants)
+    for (const EntrySpec &entry : variant.entries)
+      count = std::max<size_t>(count, entry.slot + 1);
+  return count;
+}
+
 LoadedKernel::LoadedKernel(const SparsaKernel &kernel)
     : spec(KernelSpec::parse(kernel.spec)), resultFormat(Format::parse(spec.resultFormat)),
-      entries(kernel.entries),
-      gpuEntries(spec.variants.empty() ? 0 : spec.variants.back().entries.back().slot + 1) {}
+      entries(kernel.entries), gpuEntries(countEntries(spec)) {}
 
 LoadedKernel::~LoadedKernel() {
   for (size_t slot = 0; slot < gpuEntries.size(); ++slot)
@@ -105,10 +112,18 @@ uint64_t Runner::resolve(Parameter parameter, const Partition &over, const Buffe
     return over.grain;
   case ParameterSource::FirstSlot:
     return firstSlot;
-  case ParameterSource::RoundSlots:
-    return roundSlots();
+  case ParameterSource::WindowKeys:
+    return windowKeys(call);
+  case ParameterSource::MostSlots:
+    return marksSpilledRows() ? kSpillSlots : INT64_MAX;
   case ParameterSource::Segments:
     return bitsOf(segments->read(device));
+  case ParameterSource::BinBlock:
+    return over.bins->each[parameter.number].firstBlock;
+  case ParameterSource::BinOffset:
+    return over.bins->each[parameter.number].offset;
+  case ParameterSource::BinEnd:
+    return over.bins->each[parameter.number].end;
   case ParameterSource::Scattered:
     return scatters(call);
   case ParameterSource::Interleaved:
@@ -156,10 +171,12 @@ static void runWithWorkspace(CpuEntry function, const EntrySpec &entry, const Ca
 void Runner::run(const EntrySpec &entry, const Partition &over, const BufferPtr &segments) {
   std::vector<uint64_t> parameters = resolveAll(entry, over, segments);
   if (device == Device::Cuda) {
-    int64_t blocks = ceilDiv(checkedExtent(over.parts, over.lanes), variant.block);
-    int64_t sharedBytes =
-        variant.direct ? BitmapLayout::bytesFor(call.workspaceKeys()) : variant.sharedBytes;
-    return cuda::launch(kernel.function(entry), blocks, variant.block, parameters, sharedBytes);
+    int64_t blocks =
+        over.bins ? over.bins->blocks : ceilDiv(checkedExtent(over.parts, over.lanes), entry.block);
+    int64_t sharedBytes = variant.direct || isMarked(entry.phase)
+                              ? BitmapLayout::bytesFor(windowKeys(call))
+                              : entry.sharedBytes;
+    return cuda::launch(kernel.function(entry), blocks, entry.block, parameters, sharedBytes);
   }
   auto codeOf = [&](const EntrySpec *of) {
     return reinterpret_cast<CpuEntry>(of ? const_cast<void *>(kernel.code(*of)) : nullptr);
@@ -185,11 +202,20 @@ void Runner::run(Phase phase) {
   run(*variant.find(phase), parts, parts.segments ? parts.segments->segments : nullptr);
 }
 
-int64_t Runner::roundSlots() const { return std::max(kLeastRoundSlots, call.entries()); }
+int64_t Runner::roundSlots() const {
+  return std::max(kLeastRoundSlots, call.entries() / kSpillSlots * kSpillSlots);
+}
 
-void Runner::runInRounds(Phase phase, int64_t slots) {
-  for (firstSlot = 0; firstSlot < slots; firstSlot += roundSlots())
-    run(phase);
+void Runner::runSpilledRows(Phase phase, int64_t slots) {
+  const EntrySpec &entry = *variant.find(phase);
+  // Bitmaps take no room in the workspace, so they need not take turns.
+  int64_t round = isMarked(phase) ? slots : roundSlots();
+  for (firstSlot = 0; firstSlot < slots; firstSlot += round)
+    run(entry,
+        {.items = parts.items,
+         .parts = std::min(round, slots - firstSlot) / kSpillSlots,
+         .lanes = entry.block},
+        nullptr);
 }
 
 void Runner::compute() {
@@ -208,6 +234,7 @@ void Runner::compute() {
     rows.items = parts.segments->splitRowCount;
     rows.grain = device == Device::Cuda ? 1 : rows.items;
     rows.parts = rows.items / rows.grain;
+    rows.bins = parts.bins ? &parts.segments->splitRowBins : nullptr;
   }
   run(*fixUp, rows, parts.segments ? parts.segments->splitRows : nullptr);
 }

@@ -41,8 +41,10 @@ public:
   int64_t partCount() const { return parts.parts; }
   int64_t operandEntries() const { return call.entries(); }
   void run(Phase phase);
-  /// Spilled tables, of `slots` in all, take turns. Those of a round begin within `roundSlots`.
-  void runInRounds(Phase phase, int64_t slots);
+  bool marksSpilledRows() const { return launch::marksSpilledRows(call, variant); }
+  /// The rows have asked for `slots` in all. Tables take turns: a round's begin within
+  /// `roundSlots`.
+  void runSpilledRows(Phase phase, int64_t slots);
   int64_t roundSlots() const;
   /// Runs the main phase, and the fix-up if parts leave carries.
   void compute();

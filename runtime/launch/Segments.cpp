@@ -4,15 +4,15 @@
 #include "launch/Call.h"
 #include "launch/Rows.h"
 #include "sparsa/Runtime/Error.h"
-#include "sparsa/Runtime/Threads.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace sparsa::launch {
 namespace {
 
 constexpr int64_t kMaxLength = (int64_t{1} << (64 - Segment::kBeginBits)) - 1;
+/// Of entries, so that only a row's last piece ends in a part of a batch.
+constexpr int64_t kPieceMultiple = 8;
 
 uint64_t pack(int64_t low, unsigned lowBits, int64_t high) {
   if ((low >> lowBits) != 0 || (high >> (64 - lowBits)) != 0)
@@ -52,35 +52,25 @@ private:
   int64_t slots = 0;
 };
 
-/// A counting sort, since lengths are few; being stable, it keeps equal rows in order.
-void sortLongestFirst(std::span<Segment> segments) {
-  int64_t longest = lengthOf(std::ranges::max(segments, {}, lengthOf));
-  std::vector<int64_t> starts(longest + 2);
-  for (Segment segment : segments)
-    ++starts[longest - lengthOf(segment) + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (Segment segment : std::vector(segments.begin(), segments.end()))
-    segments[starts[longest - lengthOf(segment)]++] = segment;
-}
-
 } // namespace
 
-std::shared_ptr<const SegmentList> cutByPosition(const Pattern &pattern, int64_t grain,
-                                                 int64_t window) {
+SegmentList splitRows(const Pattern &pattern, int64_t grain) {
   grain = std::min(grain, kMaxLength);
-  std::string key = "p" + std::to_string(grain) + "/" + std::to_string(window);
-  return prepared<SegmentList>(pattern, key, [&] {
-    SegmentBuilder builder;
-    forEachRow(pattern, [&](Row row) {
-      builder.add(row, [&](int64_t left) { return std::min(left, grain); });
+  SegmentBuilder builder;
+  forEachRow(pattern, [&](Row row) {
+    builder.add(row, [&](int64_t left) {
+      if (left <= grain)
+        return left;
+      int64_t share = ceilDiv(left, ceilDiv(left, grain));
+      return std::min(grain, ceilDiv(share, kPieceMultiple) * kPieceMultiple);
     });
-    std::span all(builder.segments);
-    parallelFor(window > 1 ? ceilDiv(std::ssize(all), window) : 0, [&](int64_t number) {
-      std::span rest = all.subspan(number * window);
-      sortLongestFirst(rest.first(std::min(window, std::ssize(rest))));
-    });
-    return builder.finish();
   });
+  return builder.finish();
+}
+
+std::shared_ptr<const SegmentList> cutByPosition(const Pattern &pattern, int64_t grain) {
+  return prepared<SegmentList>(pattern, "p" + std::to_string(grain),
+                               [&] { return splitRows(pattern, grain); });
 }
 
 SegmentList MergePath::cut(const Pattern &pattern) const {

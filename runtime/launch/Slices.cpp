@@ -22,7 +22,7 @@ public:
 
   void addWindow(std::span<const Segment> segments) {
     for (const Segment &segment : segments)
-      if (segment.owner >> Segment::kOuterBits == 0 && lengthOf(segment) <= kLongestRow)
+      if (slotOf(segment) < 0 && lengthOf(segment) <= kLongestRow)
         waiting[lengthOf(segment)].push_back(&segment - segments.data());
     std::vector<bool> isTaken(segments.size());
     for (auto length = int64_t{0}; length <= kLongestRow; ++length) {

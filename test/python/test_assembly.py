@@ -37,6 +37,15 @@ def run(text, schedule, device, format="csr", **operands):
     return result.to_scipy(), activity
 
 
+def product(A, B):
+    """SciPy's would take memory for each column."""
+    columns, places = np.unique(B.indices, return_inverse=True)
+    narrow = A @ sp.csr_array((B.data, places, B.indptr))
+    return sp.csr_array(
+        (narrow.data, columns[narrow.indices], narrow.indptr), (A.shape[0], B.shape[1])
+    )
+
+
 def assert_stored_alike(result, expected):
     expected = expected.asformat(result.format)
     expected.sort_indices()
@@ -117,10 +126,31 @@ def test_rows_and_keys_choose_the_workspace(columns, length, unit):
 
 
 @pytest.mark.gpu
-def test_spilled_tables_take_turns():
-    A, B = with_rows([1] * 4200, 5, 0), with_rows([600] * 5, 2000, 1)
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.parametrize(
+    ("columns", "kernel"),
+    [
+        (9000, "write_marked"),
+        (2_000_000, "write_marked"),
+        (2**30, "write_hashed"),
+        (2**40, "write_hashed"),
+    ],
+)
+def test_a_block_takes_each_spilled_row(columns, kernel, dtype):
+    # Rows lie on either side of what a sub-warp's and a block's shared tables hold.
+    B = with_rows([5, 257, 0, 512, 513, 1024, 1025, 2048, 2049] + [3] * 21, columns, 0, dtype)
+    A = sp.vstack([sp.eye_array(10, 30, dtype=dtype), with_rows([0, 3, 30], 30, 1, dtype)], "csr")
     result, activity = run(SPGEMM, "unit=subwarp", "cuda", A=A, B=B)
-    assert [launch.times for launch in activity.launches if "spilled" in launch.kernel] == [2]
-    all_tables = 4200 * 2048 * 20
+    assert any(launch.kernel.endswith(kernel) for launch in activity.launches)
+    assert_stored_alike(result, product(A, B))
+
+
+@pytest.mark.gpu
+def test_spilled_tables_take_turns():
+    A, B = with_rows([1] * 2200, 5, 0), with_rows([2100] * 5, 2**20, 1)
+    result, activity = run(SPGEMM, "unit=subwarp", "cuda", A=A, B=B)
+    rounds = [launch.times for launch in activity.launches if "write_hashed" in launch.kernel]
+    assert sum(rounds) == 3
+    all_tables = 2200 * 8192 * 20
     assert 8 * result.nnz < activity.peak_device_bytes < all_tables + 8 * result.nnz
     assert_stored_alike(result, A @ B)

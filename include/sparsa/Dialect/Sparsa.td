@@ -112,7 +112,8 @@ def Sparsa_ScheduleAttr : Sparsa_Attr<"Schedule", "schedule"> {
     A `coordinate` cut makes parts of ranges of the product of `loops`. A `position` cut makes a
     part of at most `grain` positions of the last of `loops`, within one iteration of the first. A
     `merge_path` cut makes parts of equal rows plus entries. `lanes` are the threads of a part and
-    `block` those of a GPU block. Where `grain` is 0, the inspector chooses.
+    `block` those of a GPU block. Where `grain` is 0, the inspector chooses. A block that cuts by
+    position takes one long part or several short ones, each with as many lanes as it keeps busy.
 
     With `slice`, a tensor that has been used `min_uses` times is copied into slices of so many rows
     of one length, which then run as one vector. `flat` walks a tensor's last two levels in one loop.
@@ -137,6 +138,8 @@ def Sparsa_ScheduleAttr : Sparsa_Attr<"Schedule", "schedule"> {
   let extraClassDeclaration = [{
     ::llvm::ArrayRef<int64_t> cutLoops() const;
     ::llvm::SmallVector<TileAttr> allTiles() const;
+    /// Whether `lanes` is only the most that a part can have.
+    bool hasBins() const { return getUnit() == Unit::Block && getCut() == Cut::Position; }
     /// Null if loops over `variable` run plainly.
     TileAttr tileOf(unsigned variable) const;
   }];

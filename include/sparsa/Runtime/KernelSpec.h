@@ -24,11 +24,19 @@ enum class ParameterSource : uint8_t {
   PartBegin,
   PartEnd,
   Lane,
+  /// With bins: how many lanes the part has, and the thread's number in its block.
+  LaneCount,
+  Thread,
   // Of the partition.
   PartCount,
   ItemCount,
   Grain,
   Segments,
+  /// Of bin `number`, whose parts have 1 / 2^`number` of a block each: its first block, what turns
+  /// a place in the grid into a part, and where its parts end.
+  BinBlock,
+  BinOffset,
+  BinEnd,
   /// Whether the coordinates scatter so widely that prefetching pays.
   Scattered,
   /// Whether two operands take turns so often that a merge had better not branch.
@@ -46,10 +54,13 @@ enum class ParameterSource : uint8_t {
   WorkspaceKeys,
   WorkspaceList,
   WorkspaceValues,
-  /// Spilled tables take turns in the workspace: those that begin within `RoundSlots` of
-  /// `FirstSlot`.
+  /// The most slots that a spilled row may ask for.
+  MostSlots,
+  /// Spilled rows take turns in the workspace. Part n has the one whose slots begin n times
+  /// `kSpillSlots` after this, if one does.
   FirstSlot,
-  RoundSlots,
+  /// How many keys a block's bitmap holds at a time.
+  WindowKeys,
   /// Of the calling thread's block.
   SharedMemory,
   /// The first of the buffers for partial results; others follow.
@@ -63,7 +74,7 @@ constexpr int kNoTensor = -2;
 struct Parameter {
   ParameterSource source = ParameterSource::Scalar;
   int tensor = kNoTensor;
-  /// Of the scalar, the level or the carry.
+  /// Of the scalar, the level, the bin or the carry.
   unsigned number = 0;
 
   bool operator==(const Parameter &) const = default;
@@ -96,11 +107,31 @@ struct SizeCheck {
 
 /// `Bound` sizes hash tables. `Estimate` gives the most entries that each part can make, and
 /// where there is room for so many, `Count` does not run. `Slices` runs beside `Main`.
-/// With `Spilled`, `Bound` and `Main` do all for the rows that fit shared memory, and `Count` and
-/// `Spilled` for the others.
-enum class Phase : uint8_t { Bound, Count, Main, FixUp, Estimate, Slices, Spilled };
+/// Where lanes share a table, `Bound` and `Main` do all for the rows that fit it. A block counts
+/// and writes each row that spills: with a bitmap or with a larger table.
+enum class Phase : uint8_t {
+  Bound,
+  Count,
+  Main,
+  FixUp,
+  Estimate,
+  Slices,
+  CountHashed,
+  WriteHashed,
+  CountMarked,
+  WriteMarked
+};
+
+constexpr bool isMarked(Phase phase) {
+  return phase == Phase::CountMarked || phase == Phase::WriteMarked;
+}
+
+/// A spilled row asks for a multiple of so many slots.
+constexpr int64_t kSpillSlots = 1024;
 
 constexpr unsigned kWarpLanes = 32;
+/// How many entries of a row a lane has in flight.
+constexpr unsigned kEntriesPerLane = 4;
 
 /// A block's direct workspace, in 32-bit words of shared memory: a count for each warp, a bit for
 /// each key, and a count for each word of those.
@@ -109,6 +140,9 @@ struct BitmapLayout {
   static constexpr int64_t kWordBits = 32;
   static constexpr int64_t bytesFor(int64_t keys) {
     return (kMostWarps + 2 * (keys / kWordBits + 1)) * int64_t{sizeof(uint32_t)};
+  }
+  static constexpr int64_t keysIn(int64_t bytes) {
+    return ((bytes / int64_t{sizeof(uint32_t)} - kMostWarps) / 2 - 1) * kWordBits;
   }
 };
 
@@ -121,10 +155,14 @@ struct EntrySpec {
   /// In `SparsaKernel::entries`.
   unsigned slot = 0;
   std::vector<Parameter> parameters;
+  /// On a GPU. A bitmap takes as much shared memory as its keys need.
+  unsigned block = 0;
+  unsigned sharedBytes = 0;
 };
 
-/// What a part is a range of. `MergedRows` are the rows and the entries of several tensors.
-enum class Items : uint8_t { Whole, Coordinates, Positions, Segments, MergePath, MergedRows };
+/// What a part is a range of. `MergedRows` are the rows and the entries of several tensors. `Bins`
+/// hold segments, by the number of lanes that they keep busy.
+enum class Items : uint8_t { Whole, Coordinates, Positions, Segments, MergePath, MergedRows, Bins };
 
 /// A loop that lanes cover with vectors.
 struct SpreadLoop {
@@ -146,8 +184,6 @@ struct VariantSpec {
   unsigned lanes = 1;
   unsigned grain = 0;
   unsigned block = 0;
-  /// Of a block, unless its workspace is direct.
-  unsigned sharedBytes = 0;
   bool evenRows = false;
   unsigned minRow = 0;
   unsigned slice = 0;

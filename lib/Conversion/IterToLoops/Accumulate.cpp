@@ -2,6 +2,7 @@
 
 #include "Conversion/IterToLoops/Exponentials.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -16,6 +17,21 @@ Value emitAccumulate(Emitter &emitter, Combiner combiner, Value total, Value ter
     product.setFastmath(product.getFastmath() | arith::FastMathFlags::contract);
   }
   return combined;
+}
+
+Value emitAccumulateElements(Emitter &emitter, Combiner combiner, Value total, Value terms) {
+  auto product = terms.getDefiningOp<arith::MulFOp>();
+  for (int64_t element = 0; element < cast<VectorType>(terms.getType()).getNumElements();
+       ++element) {
+    auto of = [&](Value all) -> Value { return vector::ExtractOp::create(emitter, all, element); };
+    // A product must be as narrow as the sum to fuse with it.
+    Value factor = of(product ? product.getLhs() : terms);
+    total = emitAccumulate(emitter, combiner, total,
+                           product ? arith::MulFOp::create(emitter, factor, of(product.getRhs()),
+                                                           product.getFastmath())
+                                   : factor);
+  }
+  return total;
 }
 
 Values emitCopy(Emitter &emitter, Block &block, ValueRange arguments) {

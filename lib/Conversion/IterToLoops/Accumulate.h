@@ -7,6 +7,9 @@ namespace sparsa {
 /// As `emitCombine`, but a product may be added without being rounded first.
 mlir::Value emitAccumulate(Emitter &emitter, Combiner combiner, mlir::Value total,
                            mlir::Value term);
+/// The same for a vector of terms, one after the other.
+mlir::Value emitAccumulateElements(Emitter &emitter, Combiner combiner, mlir::Value total,
+                                   mlir::Value terms);
 
 /// What a loop carries between iterations: the totals of a reduction, or its own values.
 class Carried {

@@ -7,6 +7,7 @@
 #include "Conversion/IterToLoops/FitTiles.h"
 #include "Conversion/IterToLoops/Jam.h"
 #include "Conversion/IterToLoops/Prefetch.h"
+#include "Conversion/IterToLoops/ReadAhead.h"
 #include "Conversion/IterToLoops/ReduceVectors.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -36,6 +37,27 @@ unsigned countTotals(iter::ForOp loop, TileAttr tile) {
   return tile.getUnroll();
 }
 
+/// A loop's iterations, counted from its first. Those of a segment fit 32 bits, which halves the
+/// instructions that a GPU spends on them.
+class Offsets {
+public:
+  Offsets(Emitter &emitter, iter::ForOp loop, bool isSegment)
+      : emitter(emitter), begin(loop.getBegin()), type(emitter.getIntegerType(isSegment ? 32 : 64)),
+        count(of(emitter.sub(loop.getEnd(), begin))) {}
+
+  Value of(Value number) const { return emitter.fromI64(number, type); }
+  Value of(int64_t number) const { return of(emitter.constant(number)); }
+  Value iterationAt(Value offset) const { return emitter.add(emitter.toI64(offset), begin); }
+
+private:
+  Emitter &emitter;
+  Value begin;
+  Type type;
+
+public:
+  const Value count;
+};
+
 class TiledLoop {
 public:
   TiledLoop(iter::ForOp loop, TileAttr tile, ScheduleAttr schedule, ArrayRef<iter::ForOp> laneLoops,
@@ -48,6 +70,10 @@ public:
             schedule.getCombine() != Combine::Atomic;
     lane = emitter.provided(ParameterSource::Lane);
     lanes = emitter.constant(spread == Spread::Lanes ? schedule.getLanes() : 1);
+    if (spread == Spread::Lanes && schedule.hasBins())
+      lanes = emitter.provided(ParameterSource::LaneCount);
+    isSegment = schedule.getCut() != Cut::Coordinate && schedule.cutLoops().size() == 2 &&
+                schedule.cutLoops()[1] == variableOf(loop);
     if (spread == Spread::Lanes)
       loop.walk([](iter::StoreOp store) { store.setPerLane(true); });
     if (spread != Spread::Batch)
@@ -62,8 +88,13 @@ public:
   Values emit() {
     Values totals;
     for (auto [combiner, type] : llvm::zip(combiners, loop.getResultTypes()))
-      totals.append(totalCount, emitIdentity(emitter, combiner, widened(type, vector)));
-    totals = emitSteps(totals);
+      totals.append(totalCount, emitIdentity(emitter, combiner, widened(type, totalWidth())));
+    if (spread == Spread::Batch)
+      totals = emitBatches(totals);
+    else if (spread == Spread::Lanes && isSegment && vector == 1)
+      totals = emitLanesAlongSegment(totals);
+    else
+      totals = emitSteps(totals);
     if (weighs && spread == Spread::Lanes)
       rescale(emitWeightsOfLanes(emitter, totals[0]), totals);
     Values results;
@@ -79,6 +110,58 @@ public:
   }
 
 private:
+  /// A lane has vectors only for its loads, so it adds their elements to one total.
+  unsigned totalWidth() const { return spread == Spread::Lanes ? 1 : vector; }
+
+  /// The last batch is filled up with its last iteration. That makes one copy of the body do for
+  /// all, and its loads need no masks.
+  Values emitBatches(Values totals) {
+    Offsets offsets(emitter, loop, isSegment);
+    Value zero = offsets.of(0);
+    Value size = offsets.of(unroll);
+    Value own = offsets.of(emitter.both(lane, emitter.constant(unroll - 1)));
+    Value last = emitter.add(offsets.count, offsets.of(-1));
+    auto clamp = [&](Value offset) { return offsets.iterationAt(emitter.min(offset, last)); };
+    ReadAhead ahead(loop);
+    Values inits = totals;
+    inits.append(ahead.emit(emitter, clamp(own), emitter.less(zero, offsets.count)));
+    auto emitBatch = [&](Value first, ValueRange now) {
+      Value left = emitter.sub(offsets.count, first);
+      JamStep step{.starts = {offsets.iterationAt(first)}, .masks = {Value()}, .repeats = true};
+      for (unsigned instance = 1; instance < unroll; ++instance) {
+        step.starts.push_back(clamp(emitter.add(first, offsets.of(instance))));
+        step.masks.push_back(emitter.less(offsets.of(instance), left));
+      }
+      Value start = emitter.add(first, own);
+      Values next = ahead.emit(emitter, clamp(emitter.add(start, size)), emitter.less(size, left));
+      JamBatch batch{*byLane,      lane,
+                     clamp(start), emitter.less(own, left),
+                     batchStores,  ahead.pairWith(now.drop_front(totals.size()))};
+      Values carried = accumulate(step, &batch, now.take_front(totals.size()));
+      carried.append(next);
+      return carried;
+    };
+    Values results = emitter.forLoop(zero, offsets.count, size, inits, emitBatch);
+    results.truncate(totals.size());
+    return results;
+  }
+
+  Values emitLanesAlongSegment(const Values &totals) {
+    Offsets offsets(emitter, loop, /*isSegment=*/true);
+    Value apart = offsets.of(lanes);
+    auto emitLaneStep = [&](Value first, ValueRange now) {
+      JamStep step;
+      for (unsigned instance = 0; instance < unroll; ++instance) {
+        Value offset = emitter.add(first, emitter.mul(apart, offsets.of(instance)));
+        step.starts.push_back(offsets.iterationAt(offset));
+        step.masks.push_back(instance == 0 ? Value() : emitter.less(offset, offsets.count));
+      }
+      return accumulate(step, nullptr, now);
+    };
+    return emitter.forLoop(offsets.of(lane), offsets.count, emitter.mul(apart, offsets.of(unroll)),
+                           totals, emitLaneStep);
+  }
+
   Values emitSteps(Values totals) {
     Value begin = loop.getBegin();
     Value end = loop.getEnd();
@@ -100,20 +183,16 @@ private:
     totals = repeat(begin, wholeEnd, unroll, unroll);
     if (knownRest == 0)
       return totals;
-    if (knownRest && spread != Spread::Batch) {
+    if (knownRest) {
       int64_t each = *getConstantIntValue(instanceLength);
       return emitStep(wholeEnd, llvm::divideCeil(*knownRest, each), *knownRest / each, totals);
     }
     // A masked gather costs more than the few entries that are left.
-    if (spread == Spread::None && (vector == 1 || !isCounted(loop))) {
+    if (vector == 1 || !isCounted(loop)) {
       scalarBegin = wholeEnd;
       return totals;
     }
-    if (spread == Spread::None)
-      return repeat(wholeEnd, end, 1, 0);
-    return emitter.branch(
-        emitter.less(wholeEnd, end), ValueRange(totals).getTypes(),
-        [&] { return emitStep(wholeEnd, unroll, 1, totals); }, [&] { return totals; });
+    return repeat(wholeEnd, end, 1, 0);
   }
 
   Value maskFrom(Value start) {
@@ -133,29 +212,28 @@ private:
       step.starts.push_back(emitter.add(own, emitter.mul(lanes, vector * instance)));
       step.masks.push_back(instance < unmasked ? Value() : maskFrom(step.starts.back()));
     }
-    std::optional<JamBatch> batch;
-    if (byLane) {
-      Value start = emitter.add(first, emitter.both(lane, emitter.constant(unroll - 1)));
-      batch.emplace(*byLane, lane, start, unmasked < instances ? maskFrom(start) : Value(),
-                    batchStores);
-    }
-    SmallVector<Values> terms =
-        emitJammed(emitter, loop, variance, step, batch ? &*batch : nullptr);
+    return accumulate(step, nullptr, std::move(totals));
+  }
+
+  Values accumulate(const JamStep &step, const JamBatch *batch, Values totals) {
+    SmallVector<Values> terms = emitJammed(emitter, loop, variance, step, batch);
     std::optional<Weights> weights;
     if (weighs) {
       // A batch has computed each exponent in one lane, and only then shared it.
       auto shared = terms[0][0].getDefiningOp<iter::ShuffleOp>();
-      weights = batch && shared ? emitWeightsInLanes(emitter, totals[0], shared.getValue(),
-                                                     batch->mask, instances)
-                                : emitWeights(emitter, totals[0], terms[0], step.masks);
+      weights = batch && shared
+                    ? emitWeightsInLanes(emitter, totals[0], shared.getValue(), batch->mask, unroll)
+                    : emitWeights(emitter, totals[0], terms[0], step.masks);
       rescale(*weights, totals);
     }
     for (auto [number, combiner] : llvm::drop_begin(llvm::enumerate(combiners), weighs ? 1 : 0))
       for (auto [instance, term, mask] : llvm::enumerate(terms[number], step.masks)) {
         Value &total = totals[number * totalCount + instance % totalCount];
-        Value next = emitAccumulate(
-            emitter, combiner, total,
-            combiner == Combiner::ExpAdd ? weights->weigh(emitter, instance, term) : term);
+        Value weighed =
+            combiner == Combiner::ExpAdd ? weights->weigh(emitter, instance, term) : term;
+        Value next = totalWidth() == vector
+                         ? emitAccumulate(emitter, combiner, total, weighed)
+                         : emitAccumulateElements(emitter, combiner, total, weighed);
         total = mask ? emitter.select(mask, next, total) : next;
       }
     return totals;
@@ -173,8 +251,6 @@ private:
     // Unexpanded, it lets an unrolled loop around this one reduce its instances together.
     if (vector > 1 && spread == Spread::None)
       return iter::ReduceVectorOp::create(emitter, getElementTypeOrSelf(total), total, combiner);
-    if (vector > 1)
-      total = emitVectorReductions(emitter, combiner, total)[0];
     return spread == Spread::Lanes
                ? iter::ReduceLanesOp::create(emitter, total.getType(), total, combiner, 1)
                : total;
@@ -204,6 +280,7 @@ private:
   unsigned totalCount;
   bool weighs;
   bool packs;
+  bool isSegment;
   Value lane, lanes;
   /// Where the steps end, if they leave the last iterations to a plain loop.
   Value scalarBegin;

@@ -206,7 +206,7 @@ private:
 } // namespace
 
 bool hasTeams(iter::NestOp nest, ScheduleAttr schedule) {
-  return schedule.getUnit() == Unit::Block ||
+  return (schedule.getUnit() == Unit::Block && !schedule.hasBins()) ||
          (schedule.getUnit() == Unit::Subwarp && hasWorkspace(nest));
 }
 
@@ -235,6 +235,15 @@ static FailureOr<CutShape> shapeOfMergedRows(iter::NestOp nest, ScheduleAttr sch
   return CutShape{.items = Items::MergedRows, .merged = rows->tensors};
 }
 
+/// All lanes of a block must come to each reduction, whatever their rows.
+static bool canShareBlocks(iter::NestOp nest, ScheduleAttr schedule) {
+  std::optional<RowLoops> rows = findRows(nest);
+  return rows && rows->between.empty() && cutsRows(schedule) &&
+         nest.getStore() != Store::Assemble &&
+         llvm::all_of(schedule.allTiles(),
+                      [&](TileAttr tile) { return tile.getLoop() == variableOf(rows->inner); });
+}
+
 FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule) {
   ArrayRef<int64_t> loops = schedule.cutLoops();
   CutShape shape;
@@ -243,6 +252,9 @@ FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule) {
   for (int64_t variable : loops)
     if (loopsOver(nest, variable).empty())
       return nest.emitOpError("has no loop ") << variable << " to cut";
+  if (schedule.hasBins() && !canShareBlocks(nest, schedule))
+    return nest.emitOpError("can share blocks between rows only if lanes spread over their "
+                            "entries alone, and it assembles nothing");
   if (hasTeams(nest, schedule))
     return shapeForTeams(nest, schedule);
   if (cutsRows(schedule) && nest.getStore() == Store::Assemble)
@@ -252,7 +264,9 @@ FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule) {
   if (cutsRows(schedule)) {
     if (!rows || variableOf(rows->outer) != loops[0] || variableOf(rows->inner) != loops[1])
       return nest.emitOpError("can cut two loops by position only if they walk a tensor's rows");
-    shape.items = schedule.getCut() == Cut::MergePath ? Items::MergePath : Items::Segments;
+    shape.items = schedule.getCut() == Cut::MergePath ? Items::MergePath
+                  : schedule.hasBins()                ? Items::Bins
+                                                      : Items::Segments;
     shape.guide = rows->inner.getTensor();
     shared = rows->inner;
     if (schedule.getCombine() == Combine::Carry)

@@ -20,8 +20,17 @@ using namespace mlir;
 namespace sparsa {
 namespace {
 
+constexpr std::array kSpilledPhases = {Phase::CountHashed, Phase::WriteHashed, Phase::CountMarked,
+                                       Phase::WriteMarked};
+
+bool spills(iter::NestOp nest, ScheduleAttr schedule) {
+  return hasTeams(nest, schedule) && !schedule.getDirect();
+}
+
 SmallVector<Phase> phasesOf(iter::NestOp nest, ScheduleAttr schedule, Items items,
                             const TargetDescription &target) {
+  if (spills(nest, schedule))
+    return {Phase::Bound, Phase::Main};
   SmallVector<Phase> phases;
   if (hasWorkspace(nest) && !schedule.getDirect())
     phases.push_back(Phase::Bound);
@@ -35,9 +44,15 @@ SmallVector<Phase> phasesOf(iter::NestOp nest, ScheduleAttr schedule, Items item
     phases.push_back(Phase::FixUp);
   if (schedule.getSlice() != 0)
     phases.push_back(Phase::Slices);
-  if (hasTeams(nest, schedule) && !schedule.getDirect())
-    phases.push_back(Phase::Spilled);
   return phases;
+}
+
+ScheduleAttr forSpilledRows(ScheduleAttr schedule, Phase phase) {
+  constexpr unsigned kThreads = 256;
+  return ScheduleAttr::get(schedule.getContext(), Unit::Block, Cut::Coordinate, schedule.getLoops(),
+                           Combine::Exclusive, kThreads, /*grain=*/1, kThreads, ArrayAttr(),
+                           /*even_rows=*/false, /*min_row=*/0, /*slice=*/0, /*min_uses=*/0,
+                           /*flat=*/false, /*direct=*/isMarked(phase));
 }
 
 /// The loops of unknown length that lanes cover with vectors.
@@ -139,15 +154,30 @@ private:
       variant.carryBytes.push_back(byteSizeOf(type));
     for (Value tensor : cut->merged)
       variant.merged.push_back(operands.numberOfTensor(tensor));
-    if (hasTeams(nest, schedule) && !schedule.getDirect())
-      variant.sharedBytes = sharedBytesOfHashTables(schedule, nest.getType().getElementType());
     // The last variant runs whether or not its conditions hold.
     SmallVector<Phase> phases = phasesOf(nest, schedule, cut->items, target.describe());
     for (Phase phase : phases)
       variant.entries.push_back(emitEntry(schedule, cut->items, phase, /*vectorsFill=*/!isLast,
                                           llvm::is_contained(phases, Phase::Estimate)));
+    if (spills(nest, schedule))
+      llvm::append_range(variant.entries, entriesForSpilledRows(schedule));
     spec.variants.push_back(std::move(variant));
     return success();
+  }
+
+  /// All variants share them.
+  ArrayRef<EntrySpec> entriesForSpilledRows(ScheduleAttr schedule) {
+    if (spilledEntries.empty())
+      for (Phase phase : kSpilledPhases)
+        spilledEntries.push_back(emitEntry(forSpilledRows(schedule, phase), Items::Coordinates,
+                                           phase, /*vectorsFill=*/false, /*isEstimated=*/false));
+    return spilledEntries;
+  }
+
+  unsigned sharedBytesOf(ScheduleAttr schedule) {
+    if (spills(nest, schedule))
+      return sharedBytesOfHashTables(schedule, nest.getType().getElementType());
+    return schedule.hasBins() ? kSharedBytesOfBins : 0;
   }
 
   LogicalResult checkLayouts(ScheduleAttr schedule, const CutShape &cut) {
@@ -180,24 +210,34 @@ private:
       lowerToEstimates(*copy);
     bool teams = hasTeams(nest, schedule);
     (teams ? lowerTeamWorkspaces : lowerWorkspaces)(*copy, schedule, phase);
+    if (llvm::is_contained(kSpilledPhases, phase))
+      findSpilledRow(*copy);
     lowerSearches(*copy, target.describe());
     if (!teams && items != Items::MergedRows)
       lowerInsertions(*copy, phase, isEstimated);
     eraseDeadCode(*copy);
     lowerCountedLoops(*copy, tiles, target.describe(), vectorsFill);
     eraseDeadCode(*copy);
+    if (schedule.hasBins())
+      lowerReductionsInBins(*copy);
     IRRewriter rewriter(nest.getContext());
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, *copy);
 
-    constexpr std::array kPhaseNames = {"bound",    "count",  "main",   "fix_up",
-                                        "estimate", "slices", "spilled"};
+    constexpr std::array kPhaseNames = {
+        "bound",  "count",        "main",         "fix_up",       "estimate",
+        "slices", "count_hashed", "write_hashed", "count_marked", "write_marked"};
     std::string name = symbol + "_" + std::to_string(spec.variants.size()) + "_" +
                        kPhaseNames[static_cast<size_t>(phase)];
     std::unique_ptr<EntryCode> entry = target.beginEntry(globals, name, schedule);
     outline(*copy, schedule, *entry, operands, host);
     entries.push_back(entry->symbol());
-    return {phase, name, static_cast<unsigned>(entries.size() - 1), entry->parameters};
+    return {phase,
+            name,
+            static_cast<unsigned>(entries.size() - 1),
+            entry->parameters,
+            schedule.getBlock(),
+            sharedBytesOf(schedule)};
   }
 
   iter::NestOp nest;
@@ -208,6 +248,7 @@ private:
   LaunchOperands operands;
   KernelSpec spec;
   SmallVector<std::string> entries;
+  SmallVector<EntrySpec> spilledEntries;
 };
 
 struct IterToLoopsPass : PassWrapper<IterToLoopsPass, OperationPass<ModuleOp>> {

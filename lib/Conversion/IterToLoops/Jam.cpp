@@ -23,10 +23,13 @@ public:
 
   SmallVector<Values> emit(iter::ForOp loop) {
     instances[loop.getInductionVar()] = step.starts;
-    if (batch)
+    if (batch) {
       inLanes[loop.getInductionVar()] = batch->start;
+      inLanes.insert_range(batch->loaded);
+    }
     for (Operation &op : loop.getBody()->without_terminator())
-      emit(&op);
+      if (op.getNumResults() != 1 || !inLanes.contains(op.getResult(0)))
+        emit(&op);
     return llvm::map_to_vector(loop.getBody()->getTerminator()->getOperands(),
                                [&](Value value) { return allOf(value); });
   }
@@ -106,7 +109,7 @@ private:
   void restrict(Operation *op, Value mask) {
     OpBuilder::InsertionGuard guard(emitter);
     emitter.setInsertionPoint(op);
-    if (auto load = dyn_cast<iter::LoadOp>(op); load && mask)
+    if (auto load = dyn_cast<iter::LoadOp>(op); load && mask && !step.repeats)
       load.getMaskMutable().assign(joinMasks(load.getMask(), mask));
     if (auto store = dyn_cast<iter::StoreOp>(op); store && mask)
       store.getMaskMutable().assign(joinMasks(store.getMask(), mask));

@@ -15,6 +15,8 @@ struct JamStep {
   Values masks;
   /// Whether what follows from a reduction of vectors may be one vector for all instances.
   bool packs = false;
+  /// Whether instances that do not run repeat one that does, so that their loads need no mask.
+  bool repeats = false;
 };
 
 /// In a batch, lane n stands in for instance n modulo their number, wherever that saves work.
@@ -26,6 +28,8 @@ struct JamBatch {
   mlir::Value mask;
   /// Whether lanes may store for the instances that they stand in for.
   bool stores = false;
+  /// Results of the body's loads that the lane has already, each with its value.
+  llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> loaded;
 };
 
 /// Returns each instance of each value that the body yields. The body holds no `iter.for`.

@@ -131,8 +131,17 @@ private:
     Value base = parameter.source == ParameterSource::SharedMemory
                      ? team().sharedMemory(emitter)
                      : entry.pointer(emitter, word(parameter));
-    return LLVM::GEPOp::create(emitter, withElement(position.getType(), base.getType()),
-                               getElementTypeOrSelf(storedTypeOf(element)), base, position);
+    auto advance = [&](Value from, Value by) -> Value {
+      return LLVM::GEPOp::create(emitter, withElement(by.getType(), base.getType()),
+                                 getElementTypeOrSelf(storedTypeOf(element)), from, by);
+    };
+    // A lane's place in a row and a segment's start stay the same through a loop. Added first, they
+    // leave each access one multiply-add.
+    auto sum = position.getDefiningOp<arith::AddIOp>();
+    if (sum && schedule.getLanes() > 1 &&
+        isa_and_present<arith::MulIOp, arith::ExtUIOp>(sum.getLhs().getDefiningOp()))
+      return advance(advance(base, sum.getRhs()), sum.getLhs());
+    return advance(base, position);
   }
 
   Use useOf(Value buffer) {

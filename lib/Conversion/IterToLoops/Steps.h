@@ -29,6 +29,9 @@ void lowerWorkspaces(iter::NestOp nest, ScheduleAttr schedule, Phase phase);
 /// The same for a schedule with lanes, which also count or write the entries.
 void lowerTeamWorkspaces(iter::NestOp nest, ScheduleAttr schedule, Phase phase);
 
+/// Makes a part, which was a row, run the spilled row that `ParameterSource::FirstSlot` gives it.
+void findSpilledRow(iter::NestOp nest);
+
 /// Replaces each `iter.coiterate` and `iter.seek` with `scf.while` loops.
 void lowerSearches(iter::NestOp nest, const TargetDescription &target);
 
@@ -40,5 +43,10 @@ void lowerInsertions(iter::NestOp nest, Phase phase, bool reportsEnd);
 /// With `vectorsFill`, the launch has checked that whole vectors fill loops of unknown length.
 void lowerCountedLoops(iter::NestOp nest, ScheduleAttr schedule, const TargetDescription &target,
                        bool vectorsFill);
+
+/// Replaces each `iter.reduce_lanes`, where only the launch knows how many lanes a part has.
+void lowerReductionsInBins(iter::NestOp nest);
+/// Room for the widest element of each warp.
+constexpr unsigned kSharedBytesOfBins = 32 * 16;
 
 } // namespace sparsa

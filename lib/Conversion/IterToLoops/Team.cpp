@@ -3,6 +3,7 @@
 #include "Analysis/NestShape.h"
 #include "Conversion/IterToLoops/Accumulate.h"
 #include "Conversion/IterToLoops/Steps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -116,6 +117,34 @@ void lowerTeamWorkspaces(iter::NestOp nest, ScheduleAttr schedule, Phase phase) 
     workspace.erase();
   }
   nest.walk([](iter::StoreOp store) { store.setPerLane(true); });
+}
+
+void findSpilledRow(iter::NestOp nest) {
+  Block *body = nest.getBody();
+  Operation *first = &body->front();
+  Emitter emitter(nest.getLoc(), first);
+  Value rows = emitter.provided(ParameterSource::ItemCount);
+  Array bases(emitter, emitter.provided(ParameterSource::Counts, emitter.getI64Type()),
+              emitter.mul(emitter.add(rows, 1), kSpillRow));
+  Value slot = emitter.add(emitter.provided(ParameterSource::FirstSlot),
+                           emitter.mul(emitter.provided(ParameterSource::Part), kSpillSlots));
+  Value row = emitter.whileLoop(
+      {emitter.constant(0), rows},
+      [&](ValueRange range) { return emitter.less(emitter.add(range[0], 1), range[1]); },
+      [&](ValueRange range) {
+        Value middle = emitter.div(emitter.add(range[0], range[1]), emitter.constant(2));
+        Value isLater = emitter.less(slot, bases.load(middle));
+        return Values{emitter.select(isLater, range[0], middle),
+                      emitter.select(isLater, middle, range[1])};
+      })[0];
+  Block *ofRow = scf::IfOp::create(emitter, emitter.equal(bases.load(row), slot)).thenBlock();
+  ofRow->getOperations().splice(ofRow->begin(), body->getOperations(), first->getIterator(),
+                                std::prev(body->end()));
+  ofRow->walk([&](iter::ProvidedOp provided) {
+    auto source = static_cast<ParameterSource>(provided.getSource());
+    if (source == ParameterSource::Part || source == ParameterSource::PartCount)
+      provided.replaceAllUsesWith(source == ParameterSource::Part ? row : rows);
+  });
 }
 
 } // namespace sparsa

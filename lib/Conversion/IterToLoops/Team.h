@@ -53,6 +53,9 @@ public:
   const mlir::Value lane;
 };
 
+/// The row of `ParameterSource::Counts` that says where each spilled row's slots begin.
+constexpr unsigned kSpillRow = 2;
+
 /// The row of the result that a workspace holds.
 mlir::Value rowOf(iter::WorkspaceOp workspace);
 

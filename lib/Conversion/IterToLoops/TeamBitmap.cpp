@@ -1,5 +1,6 @@
 // A block marks a row's keys in a bitmap. The bits before a key's own then give its place in the
 // result, where a second pass combines the values. That needs neither a table of values nor a sort.
+// Where the keys are too many for one bitmap, it holds one window of them after the other.
 #include "Conversion/IterToLoops/Team.h"
 
 #include "Conversion/IterToLoops/RowWriter.h"
@@ -16,7 +17,8 @@ class Bitmap {
 public:
   Bitmap(const Team &team, iter::WorkspaceOp workspace)
       : team(team), emitter(team.emitter), workspace(workspace), zero(emitter.constant(0)),
-        wordCount(emitter.add(wordOf(workspace.getSize()), 1)), ofWarps(arrayAt(zero)),
+        windowKeys(emitter.provided(ParameterSource::WindowKeys)),
+        wordCount(emitter.add(wordOf(windowKeys), 1)), ofWarps(arrayAt(zero)),
         words(arrayAt(emitter.constant(BitmapLayout::kMostWarps))),
         before(arrayAt(emitter.add(wordCount, BitmapLayout::kMostWarps))) {
     // An odd stride keeps neighbouring lanes in different banks.
@@ -27,26 +29,15 @@ public:
   }
 
   void count() {
-    Value total = mark().total;
+    Value total = forEachWindow([&](Value) { return mark().total; });
     team.once([&] { RowWriter::count(emitter, total); });
   }
 
   void write(bool isOrdered) {
     RowWriter writer(emitter, workspace->getParentOfType<iter::NestOp>());
-    Counts counts = mark();
-    writeKeys(writer, counts.beforeOwn);
-    team.once([&] { writer.endRow(rowOf(workspace), counts.total); });
-    if (std::optional<Combiner> combiner = workspace.getCombiner()) {
-      Type element = workspace.getDrain().getArgument(1).getType();
-      Value identity = emitIdentity(emitter, *combiner, element);
-      team.forEach(counts.total, [&](Value entry) { writer.writeValue(entry, identity); });
-    } else {
-      team.wait();
-    }
-    auto combine = [&](iter::ScatterOp op) {
-      writer.writeValue(entryOf(op.getKey()), op.getValue(), workspace.getCombinerAttr());
-    };
-    team.fill(workspace, {combine, isOrdered});
+    Value total =
+        forEachWindow([&](Value earlier) { return writeWindow(writer, earlier, isOrdered); });
+    team.once([&] { writer.endRow(rowOf(workspace), total); });
   }
 
 private:
@@ -55,6 +46,42 @@ private:
     Value beforeOwn;
     Value total;
   };
+
+  /// `body` is told how many entries came before, and returns the window's. Returns their sum.
+  Value forEachWindow(function_ref<Value(Value)> body) {
+    return emitter.forLoop(zero, workspace.getSize(), windowKeys, zero,
+                           [&](Value first, ValueRange earlier) {
+                             firstKey = first;
+                             return Values{emitter.add(earlier[0], body(earlier[0]))};
+                           })[0];
+  }
+
+  /// `body` is told the key's place in the window.
+  void ifInWindow(Value key, function_ref<void(Value)> body) {
+    Value place = emitter.sub(key, firstKey);
+    emitter.onlyIf(arith::CmpIOp::create(emitter, arith::CmpIPredicate::ult, place, windowKeys),
+                   [&] { body(place); });
+  }
+
+  Value writeWindow(const RowWriter &writer, Value earlier, bool isOrdered) {
+    Counts counts = mark();
+    writeKeys(writer, emitter.add(earlier, counts.beforeOwn));
+    if (std::optional<Combiner> combiner = workspace.getCombiner()) {
+      Type element = workspace.getDrain().getArgument(1).getType();
+      Value identity = emitIdentity(emitter, *combiner, element);
+      team.forEach(counts.total,
+                   [&](Value entry) { writer.writeValue(emitter.add(earlier, entry), identity); });
+    } else {
+      team.wait();
+    }
+    auto combine = [&](iter::ScatterOp op) {
+      ifInWindow(op.getKey(), [&](Value place) {
+        writer.writeValue(entryOf(place), op.getValue(), workspace.getCombinerAttr());
+      });
+    };
+    team.fill(workspace, {combine, isOrdered});
+    return counts.total;
+  }
 
   Array arrayAt(Value word) {
     return Array::shared(emitter, emitter.getI32Type(), emitter.mul(word, sizeof(uint32_t)));
@@ -82,8 +109,10 @@ private:
   Counts mark() {
     team.forEach(wordCount, [&](Value number) { words.storeInteger(zero, number); });
     auto markKey = [&](iter::ScatterOp op) {
-      Value bit = bitOf(op.getKey());
-      words.atomic(Atomic::Or, bit, wordOf(op.getKey()));
+      ifInWindow(op.getKey(), [&](Value place) {
+        Value bit = bitOf(place);
+        words.atomic(Atomic::Or, bit, wordOf(place));
+      });
     };
     team.fill(workspace, {markKey});
     return sumOverLanes(forOwnWords(zero, [&](Value number, Value count) {
@@ -123,8 +152,8 @@ private:
           [&](ValueRange state) { return emitter.less(zero, state[1]); },
           [&](ValueRange state) {
             Value place = math::CountTrailingZerosOp::create(emitter, state[1]);
-            writer.writeCoordinate(
-                state[0], emitter.add(emitter.mul(number, BitmapLayout::kWordBits), place));
+            place = emitter.add(emitter.mul(number, BitmapLayout::kWordBits), place);
+            writer.writeCoordinate(state[0], emitter.add(firstKey, place));
             return Values{emitter.add(state[0], 1),
                           emitter.both(state[1], emitter.add(state[1], -1))};
           })[0];
@@ -134,7 +163,9 @@ private:
   const Team &team;
   Emitter &emitter;
   iter::WorkspaceOp workspace;
-  Value zero, wordCount;
+  Value zero, windowKeys, wordCount;
+  /// The first key of the current window.
+  Value firstKey;
   /// `before` counts the keys that come before each word.
   Array ofWarps, words, before;
   Value ownBegin, ownEnd;
@@ -145,7 +176,7 @@ private:
 void emitTeamBitmap(const Team &team, iter::WorkspaceOp workspace, ScheduleAttr schedule,
                     Phase phase) {
   Bitmap bitmap(team, workspace);
-  if (phase == Phase::Count)
+  if (phase == Phase::Count || phase == Phase::CountMarked)
     bitmap.count();
   else
     bitmap.write(schedule.getCombine() != Combine::Atomic);

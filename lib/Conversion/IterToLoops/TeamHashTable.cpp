@@ -1,5 +1,6 @@
-// A sub-warp holds a row in a hash table in shared memory. `Phase::Bound` counts the keys there,
-// and for a row that overflows it asks for a table in global memory, sized by the row's work.
+// Lanes hold a row in a hash table in shared memory. `Phase::Bound` counts the keys there, and for
+// a row that overflows it asks for slots by the row's work. A block then takes that row, and keeps
+// those slots in global memory if they outgrow its shared memory too.
 #include "Conversion/IterToLoops/Team.h"
 
 #include "Conversion/IterToLoops/Accumulate.h"
@@ -13,9 +14,6 @@ using namespace mlir;
 
 namespace sparsa {
 namespace {
-
-/// The row of `ParameterSource::Counts` that says where each spilled table begins.
-constexpr unsigned kSpillRow = 2;
 
 /// Of one sub-warp's shared memory: its count of keys, its values, its keys and their list.
 struct SharedTable {
@@ -62,21 +60,17 @@ public:
       return countOrSpill();
     Value base = loadCount(emitter, kSpillRow);
     Value size = emitter.sub(loadCount(emitter, kSpillRow, 1), base);
+    Value sharedSlots = emitter.constant(layout.slots);
     if (phase == Phase::Main)
-      return emitter.onlyIf(emitter.equal(size, zero), [&] { write(inSharedMemory()); });
+      return emitter.onlyIf(emitter.equal(size, zero), [&] { write(inSharedMemory(sharedSlots)); });
+    auto run = [&](const Slots &slots) {
+      phase == Phase::WriteHashed ? write(slots) : count(slots);
+      return Values();
+    };
     base = emitter.sub(base, emitter.provided(ParameterSource::FirstSlot));
-    Value isInRound =
-        emitter.both(emitter.negate(emitter.less(base, zero)),
-                     emitter.less(base, emitter.provided(ParameterSource::RoundSlots)));
-    emitter.onlyIf(emitter.both(emitter.less(zero, size), isInRound), [&] {
-      Slots slots = inGlobalMemory(base, size);
-      if (phase == Phase::Spilled)
-        return write(slots);
-      clear(slots);
-      auto countKey = [&](iter::ScatterOp op) { insert(slots, op.getKey(), [](Value, Value) {}); };
-      team.fill(workspace, {countKey});
-      team.once([&] { RowWriter::count(emitter, keyCount.loadInteger(zero)); });
-    });
+    emitter.branch(
+        emitter.either(areKeysWide(), emitter.less(sharedSlots, size)), {},
+        [&] { return run(inGlobalMemory(base, size)); }, [&] { return run(inSharedMemory(size)); });
   }
 
 private:
@@ -84,10 +78,10 @@ private:
     return Array::shared(emitter, type, emitter.add(firstByte, at));
   }
 
-  Slots inSharedMemory() {
+  Slots inSharedMemory(Value size) {
     Type i32 = emitter.getI32Type();
-    return {emitter.constant(layout.slots), sharedArray(i32, layout.keysAt()),
-            sharedArray(i32, layout.listAt()), sharedArray(element, SharedTable::kValuesAt)};
+    return {size, sharedArray(i32, layout.keysAt()), sharedArray(i32, layout.listAt()),
+            sharedArray(element, SharedTable::kValuesAt)};
   }
 
   Slots inGlobalMemory(Value base, Value size) {
@@ -139,13 +133,22 @@ private:
         });
   }
 
+  void count(const Slots &slots) {
+    clear(slots);
+    auto countKey = [&](iter::ScatterOp op) { insert(slots, op.getKey(), [](Value, Value) {}); };
+    team.fill(workspace, {countKey});
+    team.once([&] { RowWriter::count(emitter, keyCount.loadInteger(zero)); });
+  }
+
+  /// Shared memory has 32 bits for a key.
+  Value areKeysWide() { return emitter.less(emitter.constant(UINT32_MAX), workspace.getSize()); }
+
   void countOrSpill() {
-    Slots slots = inSharedMemory();
+    Slots slots = inSharedMemory(emitter.constant(layout.slots));
     clear(slots);
     Value most = emitter.constant(layout.slots / 2);
-    Value areKeysWide = emitter.less(emitter.constant(UINT32_MAX), workspace.getSize());
     // Each lane adds at most one key too many, so the table never fills.
-    Counter hasStopped(emitter, emitter.toI64(areKeysWide));
+    Counter hasStopped(emitter, emitter.toI64(areKeysWide()));
     Counter work(emitter, zero);
     auto goesOn = [&] { return emitter.equal(hasStopped.read(), zero); };
     auto countKey = [&](iter::ScatterOp op) {
@@ -163,10 +166,13 @@ private:
     team.fill(workspace, {.scatter = countKey, .admit = admit});
     team.once([&] {
       Value count = keyCount.loadInteger(zero);
-      Value spills = emitter.either(areKeysWide, emitter.less(most, count));
+      Value spills = emitter.either(areKeysWide(), emitter.less(most, count));
       RowWriter::count(emitter, count);
+      Value size = emitter.min(
+          emitter.max(emitHashTableSize(emitter, work.read()), emitter.constant(kSpillSlots)),
+          emitter.provided(ParameterSource::MostSlots));
       storeCount(emitter, kSpillRow,
-                 emitter.select(spills, emitHashTableSize(emitter, work.read()), zero));
+                 emitter.select(emitter.both(spills, emitter.less(zero, work.read())), size, zero));
     });
   }
 

@@ -74,11 +74,14 @@ public:
     function = gpu::GPUFuncOp::create(prologue, name, prologue.getFunctionType({}, {}));
     function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), prologue.getUnitAttr());
     function.setKnownBlockSize({{static_cast<int32_t>(schedule.getBlock()), 1, 1}});
+    // Left to itself, ptxas saves registers by waiting for some loads before it makes the next.
+    // That suits only whole rows that have no dense width.
+    if (schedule.getTiles() &&
+        (schedule.getCut() != Cut::Coordinate || schedule.allTiles().size() > 1))
+      function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(), prologue.getI32IntegerAttr(1));
     prologue.setInsertionPointToStart(&function.front());
     prologue.setInsertionPoint(gpu::ReturnOp::create(prologue));
-    locateThread();
-    auto guard =
-        scf::IfOp::create(prologue, prologue.less(part, argument({ParameterSource::PartCount})));
+    auto guard = scf::IfOp::create(prologue, locateThread());
     loops = guard.thenBlock();
     prologue.setInsertionPoint(guard);
   }
@@ -97,6 +100,10 @@ public:
       return part;
     case ParameterSource::Lane:
       return lane;
+    case ParameterSource::LaneCount:
+      return lanes;
+    case ParameterSource::Thread:
+      return inBlock;
     case ParameterSource::PartBegin:
       return prologue.mul(part, argument({ParameterSource::Grain}));
     case ParameterSource::PartEnd:
@@ -109,7 +116,7 @@ public:
 
   Value load(Emitter &emitter, Type type, Value address, Value mask, Use use) override {
     // Fewer lanes share their cache lines with other parts, so those should not be evicted early.
-    if (use == Use::Streamed && schedule.getLanes() < kWarpLanes)
+    if (use == Use::Streamed && schedule.getLanes() != kWarpLanes)
       use = Use::ReadOnly;
     if (mask && byteSizeOf(type) <= kVectorBytes)
       return loadIf(emitter, type, address, mask, use);
@@ -187,18 +194,47 @@ private:
     return function.getArgument(number);
   }
 
-  void locateThread() {
+  /// Blocks of one bin follow each other.
+  struct Bin {
+    Value laneBits, offset, end;
+  };
+  Bin binOf(Value block) {
     Emitter &e = prologue;
-    Value inBlock = e.toI64(gpu::ThreadIdOp::create(e, gpu::Dimension::x));
+    unsigned mostBits = llvm::Log2_32(schedule.getLanes());
+    if (!schedule.hasBins())
+      return {e.constant(mostBits), e.constant(0), argument({ParameterSource::PartCount})};
+    Bin found;
+    for (unsigned number = 0; number <= mostBits; ++number) {
+      auto of = [&](ParameterSource source) { return argument({source, kNoTensor, number}); };
+      Bin bin{e.constant(mostBits - number), of(ParameterSource::BinOffset),
+              of(ParameterSource::BinEnd)};
+      if (number != 0) {
+        Value isEarlier = e.less(e.fromI64(block, e.getI32Type()),
+                                 e.fromI64(of(ParameterSource::BinBlock), e.getI32Type()));
+        bin = {e.select(isEarlier, found.laneBits, bin.laneBits),
+               e.select(isEarlier, found.offset, bin.offset),
+               e.select(isEarlier, found.end, bin.end)};
+      }
+      found = bin;
+    }
+    return found;
+  }
+
+  /// Returns whether the thread has a part.
+  Value locateThread() {
+    Emitter &e = prologue;
+    inBlock = e.toI64(gpu::ThreadIdOp::create(e, gpu::Dimension::x));
     Value block = e.toI64(gpu::BlockIdOp::create(e, gpu::Dimension::x));
-    Value lanes = e.constant(schedule.getLanes());
-    part = e.shiftRight(e.add(e.mul(block, schedule.getBlock()), inBlock),
-                        e.constant(llvm::Log2_32(schedule.getLanes())));
+    Bin bin = binOf(block);
+    lanes = e.createOrFold<arith::ShLIOp>(e.constant(1), bin.laneBits);
+    part = e.add(e.shiftRight(e.add(e.mul(block, schedule.getBlock()), inBlock), bin.laneBits),
+                 bin.offset);
     lane = e.both(inBlock, e.add(lanes, -1));
-    Value inWarp = e.min(lanes, e.constant(kWarpLanes));
+    Value inWarp = e.constant(std::min(schedule.getLanes(), kWarpLanes));
     Value first = e.both(inBlock, e.sub(e.constant(kWarpLanes), inWarp));
     Value ones = e.add(e.createOrFold<arith::ShLIOp>(e.constant(1), inWarp), -1);
     members = e.fromI64(e.createOrFold<arith::ShLIOp>(ones, first), e.getI32Type());
+    return e.less(part, bin.end);
   }
 
   Emitter prologue;
@@ -207,8 +243,9 @@ private:
   gpu::GPUFuncOp function;
   LLVM::GlobalOp shared;
   Block *loops = nullptr;
-  /// `members` has a bit for each lane of the warp that works on the same part.
-  Value part, lane, members;
+  Value part, lane, lanes, inBlock;
+  /// A bit for each lane of the warp that shuffles with this one.
+  Value members;
 };
 
 class CudaTarget : public Target {
