@@ -38,7 +38,7 @@ public:
       prefetch(in.inputs);
     if (threadIndex() < in.stages) {
       initBarrier(full(threadIndex()), 1);
-      initBarrier(empty(threadIndex()), 4 * groups);
+      initBarrier(empty(threadIndex()), kGroupThreads * groups);
       publishBarriers();
     }
     syncBlock();
@@ -158,12 +158,8 @@ private:
       store(sums, group, corner, terms);
   }
 
-  /// Tells the producer that this warp is done with a stage.
-  SPARSA_DEVICE void release(unsigned used) const {
-    syncWarp();
-    if (threadIndex() % 32 == 0)
-      arrive(empty(used));
-  }
+  /// Tells the producer that this thread is done with a stage.
+  SPARSA_DEVICE void release(unsigned used) const { arrive(empty(used)); }
 
   template <bool ByDepth>
   SPARSA_DEVICE void multiply(Sums &sums, unsigned group) {
