@@ -41,6 +41,9 @@ struct BlockProductParameters {
 struct BlockSampleParameters {
   BlockPattern pattern;
   Lines left, right;
+  /// One for each value, or null.
+  const uint16_t *factors;
+  ElementType factorType;
   float *values;
   int64_t blocks;
   unsigned tilesDown, tilesAcross;

@@ -1,5 +1,6 @@
 // A product of dense matrices, where a block-sparse one has its blocks.
 #include "Blocks.h"
+#include "Finish.h"
 
 namespace sparsa::tuned {
 namespace {
@@ -71,14 +72,17 @@ SPARSA_KERNEL(kGroupThreads, 4) void SPARSA_KERNEL_NAME(const BlockSampleParamet
       unsigned column = start + across * 8 + lane % 4 * 2;
       if (row >= pattern.height || column >= pattern.width)
         continue;
+      int64_t position = (block * pattern.height + row) * pattern.width + column;
       Quad pair;
 #pragma unroll
       for (unsigned n = 0; n < 2; ++n) {
         bool isInside = firstRow + row < pattern.rows && firstColumn + column + n < pattern.columns;
-        pair[n] = isInside ? bitsOf(fragments[down / 2][across].sums[down % 2 * 2 + n]) : 0;
+        float sum = fragments[down / 2][across].sums[down % 2 * 2 + n];
+        if (in.factors != nullptr)
+          sum *= widen(in.factors[position + n], in.factorType);
+        pair[n] = isInside ? bitsOf(sum) : 0;
       }
-      *reinterpret_cast<Quad *>(in.values + (block * pattern.height + row) * pattern.width +
-                                column) = pair;
+      *reinterpret_cast<Quad *>(in.values + position) = pair;
     }
 }
 

@@ -77,8 +77,8 @@ LogicalResult RoutineOp::verify() {
   if (getLeft().getType().getRank() != 2 || getRight().getType().getRank() != getType().getRank() ||
       llvm::any_of(uses, [](int count) { return count != 0 && count != 2; }))
     return emitOpError("must be a product of a matrix with a matrix or a vector");
-  bool isSampled = getRoutine() == Routine::Sampled;
-  bool needsBase = isSampled || getRoutine() == Routine::SampledBlocks || getAdded();
+  bool isSampled = getRoutine() == Routine::Sampled || getRoutine() == Routine::SampledBlocks;
+  bool needsBase = isSampled || getAdded();
   if (getAdded() && getRoutine() == Routine::SampledBlocks)
     return emitOpError("cannot add to the blocks that it samples");
   if (static_cast<bool>(getBase()) != needsBase || (getMultiplied() && !isSampled))

@@ -155,6 +155,18 @@ TileAttr TileChooser::lanesAlongInner(int64_t variable, unsigned lanes) const {
                                  kEntriesPerLane));
 }
 
+/// The offset within the blocks that `entries` walks, if each lane goes through it. Its iterations
+/// can overlap, which those of a batch of blocks cannot, as any block may be cut short.
+std::optional<int64_t> TileChooser::walkedOffset() const {
+  if (!entries || model.space().blockOf(variableOf(entries)) == 1 || !innerWidths.empty())
+    return std::nullopt;
+  int64_t offset = model.space().partnerOf(variableOf(entries));
+  SmallVector<Operation *> loops = loopsOver(nest, offset);
+  bool isPlain = offset != contiguous && model.space().isOffset(offset) && loops.size() == 1 &&
+                 isCounted(loops[0]) && entries->isAncestor(loops[0]);
+  return isPlain ? std::optional(offset) : std::nullopt;
+}
+
 SmallVector<Tiling> TileChooser::forLanesAlongWidth(ArrayRef<int64_t> cut, bool atomic) const {
   auto make = [&](unsigned vector, unsigned lanes, unsigned unroll) {
     lanes = orElse(preferences.lanes, lanes);
@@ -162,7 +174,10 @@ SmallVector<Tiling> TileChooser::forLanesAlongWidth(ArrayRef<int64_t> cut, bool 
     Tiling tiling{lanes, {tile(*contiguous, Spread::Lanes, vector, unroll)}};
     bool isHeavy = vector * unroll * elementBytes > preferences.target.vectorBytes;
     unsigned batch = std::min(lanes, orElse(preferences.batch, isHeavy ? kBatch / 2 : kBatch));
-    if (entries && (batch > 1 || !innerWidths.empty()))
+    if (std::optional<int64_t> offset = walkedOffset())
+      tiling.tiles.push_back(
+          tile(*offset, Spread::None, 1, orElse(preferences.batch, kEntriesPerLane)));
+    else if (entries && (batch > 1 || !innerWidths.empty()))
       tiling.tiles.push_back(tile(variableOf(entries), Spread::Batch, 1, batch));
     for (int64_t variable : innerWidths)
       tiling.tiles.push_back(lanesAlongInner(variable, lanes));
@@ -173,6 +188,8 @@ SmallVector<Tiling> TileChooser::forLanesAlongWidth(ArrayRef<int64_t> cut, bool 
                         ? 1
                         : std::min(widest, orElse(preferences.vector, widest));
   std::optional<int64_t> extent = extentOf(*contiguous);
+  if (model.space().isOffset(*contiguous))
+    extent = model.space().blockOf(*contiguous);
   if (!extent && vector == 1)
     return {make(1, kWarpLanes / 2, 2)};
   if (!extent)

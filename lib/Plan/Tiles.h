@@ -31,6 +31,7 @@ private:
   std::optional<int64_t> extentOf(int64_t variable) const;
   TileAttr vectorsAlong(int64_t variable, bool atomic) const;
   TileAttr lanesAlongInner(int64_t variable, unsigned lanes) const;
+  std::optional<int64_t> walkedOffset() const;
   bool canSpread(int64_t variable, bool atomic) const;
   Tiling forVectorsAlongWidth(bool atomic) const;
   Tiling forVectorsAlongEntries() const;

@@ -27,7 +27,8 @@ public:
     // A library stores a zero for an empty row, so the kernel must find those rows itself.
     bool needsRows = product.left.isSparse && !product.right.isSparse &&
                      (!product.guards.empty() || tellsZeroFromAbsent(model, product));
-    ReadOp partial = readProduct();
+    bool takesMask = takeMaskFactor();
+    ReadOp partial = readProduct(takesMask);
     Values conditions(product.guards.begin(), product.guards.end());
     if (isSparse(partial.getTensor().getType()))
       conditions.push_back(partial);
@@ -43,10 +44,36 @@ public:
       value = emitSubtract(body, body.zero(value.getType()), value);
     product.sum.replaceAllUsesWith(conditions.empty() ? value
                                                       : wherePresent(body, value, conditions));
+    if (match.mask)
+      standInForMask(partial);
     tidy(kernel);
   }
 
 private:
+  /// Leaves the mask's values to the routine, if it can multiply by them and they are a factor.
+  bool takeMaskFactor() {
+    if (match.routine != Routine::SampledBlocks || match.mask.getType() != match.operandType)
+      return false;
+    auto *factor = llvm::find_if(product.outside, [&](Value value) {
+      return readUnder(model, value, everythingPresent(model)) == match.mask;
+    });
+    if (factor == product.outside.end())
+      return false;
+    product.outside.erase(factor);
+    return true;
+  }
+
+  /// The sampled product has the mask's pattern. A kernel that asks nothing else of the mask then
+  /// need not merge the two.
+  void standInForMask(ReadOp partial) {
+    partial->moveBefore(&kernel.getBody()->front());
+    auto isCondition = [](OpOperand &use) {
+      auto when = dyn_cast<WhenOp>(use.getOwner());
+      return when && use.get() != when.getKeep() && &use != &when.getValueMutable();
+    };
+    match.mask.getResult().replaceUsesWithIf(partial, isCondition);
+  }
+
   AffineMap mapOf(ArrayRef<int64_t> indices) {
     return AffineMap::getMultiDimMapWithTargets(
         kernel.getExtents().size(), llvm::to_vector_of<unsigned>(indices), kernel.getContext());
@@ -94,7 +121,7 @@ private:
                              ending.bias, static_cast<uint8_t>(ending.activation));
   }
 
-  ReadOp readProduct() {
+  ReadOp readProduct(bool takesMask) {
     Variables indices;
     for (std::optional<int64_t> index : {product.left.index, product.right.index})
       if (index)
@@ -106,8 +133,9 @@ private:
     else if (product.right.isSparse)
       format.levels[1].kind = LevelKind::Compressed;
     Type element = product.sum.getType();
-    Value tensor = call(typeFor(map, element, encodingOf(format, kernel.getContext())),
-                        extentsOf(map), map, {match.mask ? match.mask.getTensor() : Value()});
+    Value tensor =
+        call(typeFor(map, element, encodingOf(format, kernel.getContext())), extentsOf(map), map,
+             {.base = match.mask ? match.mask.getTensor() : Value(), .multiplied = takesMask});
     return ReadOp::create(body, element, tensor, map);
   }
 

@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <ranges>
 
 namespace sparsa::launch {
@@ -56,34 +55,47 @@ int64_t partsFor(double work, double workPerPart, int64_t most) {
   return static_cast<int64_t>(std::clamp(work / workPerPart, 1.0, static_cast<double>(most)));
 }
 
+int64_t partsOfSegment(const Call &call, const VariantSpec &variant) {
+  return std::max<int64_t>(call.iterations(variant.partLoops), 1);
+}
+
 bool areAlike(RowLengths lengths) {
   return static_cast<double>(lengths.longest) <= 4 * (lengths.mean() + 1);
 }
 
-/// The longest segments that still fill half the GPU's threads, which is about as many as their
-/// registers let run at once.
+/// The most entries for each part that still fill half the GPU's threads, which is about as many as
+/// their registers let run at once.
 int64_t shareOfEntries(const Call &call, const VariantSpec &variant) {
   const cuda::DeviceInfo &device = cuda::device();
   int64_t running = int64_t{device.multiprocessors} * device.threadsPerMultiprocessor / 2;
-  int64_t entries = RowLengths::of(guideOf(call, variant)).total;
+  int64_t entries = guideOf(call, variant).valueCount();
   return static_cast<int64_t>(std::bit_floor<uint64_t>(entries * variant.lanes / running));
 }
 
-int64_t gpuGrain(const Call &call, const VariantSpec &variant) {
+int64_t entriesOfSegment(const Call &call, const VariantSpec &variant) {
   int64_t share = shareOfEntries(call, variant);
   if (variant.items == Items::Bins)
     return std::max(kMinBlockGrain, share);
-  // A long segment that starts late finishes alone. Where rows are alike, most would be split, so
-  // their carries must stay well under their entries' size.
+  // Short segments balance better, since a long one that starts late finishes alone.
+  if (variant.carries.empty())
+    return std::max(kMinGpuGrain, std::min(share, kMaxGpuGrain) / 2);
   int64_t most = kMaxGpuGrain;
-  if (areAlike(RowLengths::of(guideOf(call, variant))) && !variant.carryBytes.empty())
-    most = std::max(kMaxGpuGrain / 2,
-                    std::reduce(variant.carryBytes.begin(), variant.carryBytes.end()) / 2 *
-                        call.iterations(variant.carryLoops));
-  share = std::min(share, most);
-  // Short segments balance better, but each carry is one more to combine.
-  return variant.carryBytes.empty() ? std::max(kMinGpuGrain, share / 2)
-                                    : std::max(2 * kMinGpuGrain, share);
+  // Here all rows would be split, so their carries must stay well under their entries' size.
+  if (areAlike(RowLengths::of(guideOf(call, variant)))) {
+    int64_t bytes = 0;
+    for (const CarrySpec &carry : variant.carries)
+      bytes += carry.bytes * call.iterations(carry.loops);
+    most = std::max(most, bytes / partsOfSegment(call, variant)) / 2;
+  }
+  return std::max(2 * kMinGpuGrain, std::min(share, most));
+}
+
+/// A position may stand for a block or a fibre of entries.
+int64_t gpuGrain(const Call &call, const VariantSpec &variant) {
+  const Pattern &guide = guideOf(call, variant);
+  int64_t positions = std::max<int64_t>(RowLengths::of(guide).total, 1);
+  int64_t each = guide.valueCount() / positions / partsOfSegment(call, variant);
+  return ceilDiv(entriesOfSegment(call, variant), std::max<int64_t>(each, 1));
 }
 
 bool hasEvenRows(const Call &call, const VariantSpec &variant) {
@@ -185,7 +197,7 @@ int64_t threadParts(const Call &call, const VariantSpec &variant) {
 }
 
 void cutRange(const Call &call, const VariantSpec &variant, Partition &partition) {
-  bool sums = !variant.carryBytes.empty();
+  bool sums = !variant.carries.empty();
   if (variant.grain != 0 || (onGpu(call) && !sums))
     return splitEvenly(partition, variant.grain);
   int64_t parts = onGpu(call) ? partsFor(call.work(), kWorkPerWarpPart, kSummedWarpParts)
@@ -224,7 +236,7 @@ void cutRows(const Call &call, const VariantSpec &variant, Partition &partition)
   } else {
     partition.segments = cutByMergePath(guide, {grain, splitsRows});
   }
-  partition.items = partition.segments->count;
+  partition.items = checkedExtent(partition.segments->count, call.iterations(variant.partLoops));
   if (onGpu(call))
     return splitEvenly(partition, 1);
   if (!alongPath)

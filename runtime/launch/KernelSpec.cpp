@@ -13,10 +13,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SizeCheck, tensor, number, expre
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EntrySpec, phase, name, slot, parameters, block,
                                                 sharedBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SpreadLoop, variable, vector)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CarrySpec, bytes, loops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VariantSpec, description, items, loops, guide,
                                                 merged, repeatsOuterLoops, lanes, grain, block,
                                                 evenRows, minRow, slice, minUses, flat, direct,
-                                                spreadLoops, carryBytes, carryLoops, entries)
+                                                spreadLoops, partLoops, carries, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RoutineSpec, kind, leftTransposed, rightTransposed,
                                                 resultTransposed, added, multiplied, hasBias,
                                                 activation)

@@ -93,9 +93,8 @@ public:
 
   Tensor sampledBlocks() {
     return {base.sharedPattern(), type,
-            tuned::sampleBlocks(base.pattern(),
-                                tokensOf(read(left, spec.leftTransposed).transposed()),
-                                tokensOf(read(right, spec.rightTransposed)))};
+            tuned::sampleBlocks(base, tokensOf(read(left, spec.leftTransposed).transposed()),
+                                tokensOf(read(right, spec.rightTransposed)), spec.multiplied)};
   }
 
   Tensor sampled() {

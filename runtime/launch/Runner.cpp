@@ -220,10 +220,9 @@ void Runner::runSpilledRows(Phase phase, int64_t slots) {
 
 void Runner::compute() {
   int64_t slots = parts.segments ? parts.segments->slotCount : parts.parts;
-  for (unsigned bytes : variant.carryBytes) {
-    int64_t elements = checkedProduct(slots, call.iterations(variant.carryLoops));
-    provide(ParameterSource::Carry, makeBuffer(elements, bytes));
-  }
+  for (const CarrySpec &carry : variant.carries)
+    provide(ParameterSource::Carry,
+            makeBuffer(checkedProduct(slots, call.iterations(carry.loops)), carry.bytes));
   run(Phase::Main);
   const EntrySpec *fixUp = variant.find(Phase::FixUp);
   if (!fixUp || (parts.segments && slots == 0))
@@ -231,7 +230,7 @@ void Runner::compute() {
   // Without rows, one part combines all slots, which are its items.
   Partition rows{.items = slots, .grain = slots, .lanes = parts.lanes};
   if (parts.segments) {
-    rows.items = parts.segments->splitRowCount;
+    rows.items = parts.segments->splitRowCount * call.iterations(variant.partLoops);
     rows.grain = device == Device::Cuda ? 1 : rows.items;
     rows.parts = rows.items / rows.grain;
     rows.bins = parts.bins ? &parts.segments->splitRowBins : nullptr;

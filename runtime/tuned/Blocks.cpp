@@ -67,8 +67,9 @@ void multiplyBlocks(const Tensor &weights, const DenseOperand &operand, Output o
       kGroupWarps * side * kBlockPitch * sizeof(float), &parameters);
 }
 
-BufferPtr sampleBlocks(const Pattern &mask, const DenseOperand &left, const DenseOperand &right) {
-  BlockPattern pattern = describeBlocks(mask);
+BufferPtr sampleBlocks(const Tensor &mask, const DenseOperand &left, const DenseOperand &right,
+                       bool multiplies) {
+  BlockPattern pattern = describeBlocks(mask.pattern());
   checkSizes({left.depth});
   BufferPtr values = makeBuffer(mask.valueCount(), sizeof(float));
   if (mask.valueCount() == 0)
@@ -77,13 +78,16 @@ BufferPtr sampleBlocks(const Pattern &mask, const DenseOperand &left, const Dens
   Inputs columns(right, /*takesEitherOrder=*/false);
   unsigned side =
       std::min(pattern.height, pattern.width) >= kWidestTile ? kWidestTile : kWidestTile / 2;
-  BlockSampleParameters parameters{pattern,
-                                   linesOf(rows),
-                                   linesOf(columns),
-                                   static_cast<float *>(values->overwrite(Device::Cuda)),
-                                   mask.level(1).count,
-                                   static_cast<unsigned>(divideUp(pattern.height, side)),
-                                   static_cast<unsigned>(divideUp(pattern.width, side))};
+  BlockSampleParameters parameters{
+      pattern,
+      linesOf(rows),
+      linesOf(columns),
+      multiplies ? static_cast<const uint16_t *>(mask.values()->read(Device::Cuda)) : nullptr,
+      left.type,
+      static_cast<float *>(values->overwrite(Device::Cuda)),
+      mask.pattern().level(1).count,
+      static_cast<unsigned>(divideUp(pattern.height, side)),
+      static_cast<unsigned>(divideUp(pattern.width, side))};
   run(blockFunction(BlockJob::BlockSample, left.type, side),
       divideUp(parameters.blocks * parameters.tilesDown * parameters.tilesAcross, kGroupWarps), 0,
       &parameters);

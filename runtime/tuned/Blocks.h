@@ -10,7 +10,8 @@ namespace sparsa::tuned {
 void multiplyBlocks(const Tensor &weights, const DenseOperand &inputs, Output output);
 
 /// The f32 values, in the blocks of `mask`, of the product of a row's token of `left` with a
-/// column's of `right`.
-BufferPtr sampleBlocks(const Pattern &mask, const DenseOperand &left, const DenseOperand &right);
+/// column's of `right`. With `multiplies`, the mask has their type, and its values are factors.
+BufferPtr sampleBlocks(const Tensor &mask, const DenseOperand &left, const DenseOperand &right,
+                       bool multiplies);
 
 } // namespace sparsa::tuned

@@ -55,6 +55,11 @@ def test_blocks_reach_tensor_cores(text):
     assert ON_TENSOR_CORES in explain(text)
 
 
+@pytest.mark.parametrize("text", [text for text in PRODUCTS if text.startswith("Y(f,k)")])
+def test_sampled_blocks_keep_the_pattern_of_their_mask(text):
+    assert "assembled" not in explain(text)
+
+
 @pytest.mark.parametrize(
     ("text", "block", "dtype", "reason"),
     [

@@ -61,3 +61,17 @@ def test_a_last_batch_counts_each_entry_once(device, schedule, width):
         "C(i,j) = A(i,j) * U(i,k) * X(j,k)", schedule, device, dtype=np.float32, **shapes
     )
     np.testing.assert_array_equal(result, A * (dense["U"] @ dense["X"].T))
+
+
+@pytest.mark.parametrize("schedule", ["", "cut=position,grain=3"])
+@pytest.mark.parametrize("format", ["bsr:3x3", "bsr:4x16"])
+def test_blocks_may_overhang_their_matrix(device, schedule, format):
+    def run(text, **shapes):
+        return evaluate(text, schedule, device, format, np.float32, **shapes)[:3]
+
+    result, A, dense = run("y(i) = A(i,j) * x(j)", x=COLUMNS)
+    np.testing.assert_array_equal(result, A @ dense["x"])
+    result, A, dense = run("Y(i,k) = A(i,j) * X(j,k)", X=(COLUMNS, 8))
+    np.testing.assert_array_equal(result, A @ dense["X"])
+    result, A, dense = run("C(i,j) = A(i,j) * U(i,k) * X(j,k)", X=(COLUMNS, 8), U=(len(LENGTHS), 8))
+    np.testing.assert_array_equal(result, A * (dense["U"] @ dense["X"].T))

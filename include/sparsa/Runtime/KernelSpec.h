@@ -170,6 +170,12 @@ struct SpreadLoop {
   unsigned vector = 1;
 };
 
+/// A slot holds an element of `bytes` for every iteration of `loops`.
+struct CarrySpec {
+  unsigned bytes = 0;
+  std::vector<unsigned> loops;
+};
+
 /// The code for one schedule. Its fields are described at `sparsa.schedule`.
 struct VariantSpec {
   std::string description;
@@ -191,9 +197,9 @@ struct VariantSpec {
   bool flat = false;
   bool direct = false;
   std::vector<SpreadLoop> spreadLoops;
-  /// A slot holds one element of each of these sizes for every iteration of `carryLoops`.
-  std::vector<unsigned> carryBytes;
-  std::vector<unsigned> carryLoops;
+  /// Each segment is a part for every iteration of these.
+  std::vector<unsigned> partLoops;
+  std::vector<CarrySpec> carries;
   std::vector<EntrySpec> entries;
 
   const EntrySpec *find(Phase phase) const;

@@ -1,6 +1,8 @@
 #include "Conversion/IterToLoops/Carry.h"
 
 #include "Analysis/NestShape.h"
+#include "Conversion/IterToLoops/Variance.h"
+#include "Dialect/Combiner.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -16,18 +18,39 @@ Value emitVariableExtent(Emitter &emitter, iter::NestOp nest, int64_t variable) 
                      emitter.constant(block));
 }
 
-SmallVector<iter::ForOp> inCarryOrder(ScheduleAttr schedule, ArrayRef<iter::ForOp> around) {
+/// The loops that change a result, in an order that keeps vectors contiguous. A softmax has one
+/// maximum and one sum of weights for a whole row of its result.
+static SmallVector<iter::ForOp> loopsOfCarry(ScheduleAttr schedule, OpResult result,
+                                             ArrayRef<iter::ForOp> around) {
+  Operation *reduction = result.getOwner();
+  bool weighs = sumsExponentials(reduction->getAttrOfType<ArrayAttr>("combiners"));
+  auto changes = [&](iter::ForOp loop) {
+    Variance variance = Variance::byIteration(loop);
+    return !weighs || variance.varies(result) || variance.varies(reduction->getResult(0));
+  };
   SmallVector<iter::ForOp> ordered;
   for (bool tiled : {false, true})
     for (iter::ForOp loop : around)
-      if (static_cast<bool>(schedule.tileOf(variableOf(loop))) == tiled)
+      if (static_cast<bool>(schedule.tileOf(variableOf(loop))) == tiled &&
+          (!tiled || changes(loop)))
         ordered.push_back(loop);
   return ordered;
 }
 
+std::vector<CarrySpec> describeCarries(ScheduleAttr schedule, Operation *reduction,
+                                       ArrayRef<iter::ForOp> around) {
+  std::vector<CarrySpec> carries;
+  for (OpResult result : reduction->getResults()) {
+    carries.push_back({byteSizeOf(result.getType())});
+    for (iter::ForOp loop : loopsOfCarry(schedule, result, around))
+      carries.back().loops.push_back(variableOf(loop));
+  }
+  return carries;
+}
+
 static Value locateCarry(Emitter &emitter, iter::NestOp nest, ScheduleAttr schedule,
-                         ArrayRef<iter::ForOp> around, Value slot) {
-  for (iter::ForOp loop : inCarryOrder(schedule, around))
+                         OpResult result, ArrayRef<iter::ForOp> around, Value slot) {
+  for (iter::ForOp loop : loopsOfCarry(schedule, result, around))
     slot = iter::LocateOp::create(emitter, emitter.getI64Type(), slot,
                                   emitVariableExtent(emitter, nest, variableOf(loop)),
                                   loop.getInductionVar());
@@ -47,9 +70,10 @@ void leaveCarries(iter::NestOp nest, ScheduleAttr schedule, Operation *reduction
                                              std::next(reduction->getIterator()),
                                              branch->getIterator());
   emitter.setInsertionPointToStart(branch.thenBlock());
-  Value position = locateCarry(emitter, nest, schedule, around, slot);
-  for (OpResult result : reduction->getResults())
+  for (OpResult result : reduction->getResults()) {
+    Value position = locateCarry(emitter, nest, schedule, result, around, slot);
     emitter.store(result, carryBuffer(emitter, result), position);
+  }
 }
 
 void combineCarries(iter::NestOp nest, ScheduleAttr schedule, Operation *reduction,
@@ -59,10 +83,11 @@ void combineCarries(iter::NestOp nest, ScheduleAttr schedule, Operation *reducti
                                   Value(), ValueRange(), variableOf(reduction), IntegerAttr(),
                                   IntegerAttr(), reduction->getAttrOfType<ArrayAttr>("combiners"));
   emitter.createBlock(&loop.getRegion(), {}, emitter.getI64Type(), emitter.getLoc());
-  Value position = locateCarry(emitter, nest, schedule, around, loop.getInductionVar());
   Values partial;
-  for (OpResult result : reduction->getResults())
+  for (OpResult result : reduction->getResults()) {
+    Value position = locateCarry(emitter, nest, schedule, result, around, loop.getInductionVar());
     partial.push_back(emitter.load(carryBuffer(emitter, result), position));
+  }
   iter::YieldOp::create(emitter, partial);
   reduction->replaceAllUsesWith(loop);
   reduction->erase();

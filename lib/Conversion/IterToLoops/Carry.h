@@ -15,9 +15,9 @@ void leaveCarries(iter::NestOp nest, ScheduleAttr schedule, mlir::Operation *red
 void combineCarries(iter::NestOp nest, ScheduleAttr schedule, mlir::Operation *reduction,
                     llvm::ArrayRef<iter::ForOp> around, PositionRange slots);
 
-/// The layout of a slot, in which vectors are contiguous.
-llvm::SmallVector<iter::ForOp> inCarryOrder(ScheduleAttr schedule,
-                                            llvm::ArrayRef<iter::ForOp> around);
+/// What a slot holds of each result of `reduction`.
+std::vector<CarrySpec> describeCarries(ScheduleAttr schedule, mlir::Operation *reduction,
+                                       llvm::ArrayRef<iter::ForOp> around);
 
 mlir::Value emitVariableExtent(Emitter &emitter, iter::NestOp nest, int64_t variable);
 

@@ -4,9 +4,11 @@
 #include "Analysis/RowAssembly.h"
 #include "Conversion/IterToLoops/Accumulate.h"
 #include "Conversion/IterToLoops/Carry.h"
+#include "Dialect/Verify.h"
 #include "Format/Encoding.h"
 #include "Format/LevelCode.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -69,10 +71,23 @@ void pin(iter::ForOp loop, Value iteration) {
 
 bool canPin(Operation *loop) { return isa<iter::ForOp>(loop) && loop->getNumResults() == 0; }
 
+/// The loops around a row's walk whose iterations each get a part of their own, such as that over
+/// the rows of a block. Otherwise they would keep most of a GPU idle.
+SmallVector<iter::ForOp> partLoopsOf(iter::NestOp nest, ScheduleAttr schedule, const RowLoops &rows,
+                                     const TargetDescription &target) {
+  return llvm::filter_to_vector(rows.between, [&](iter::ForOp loop) {
+    int64_t variable = variableOf(loop);
+    bool hasAllStores = true;
+    nest.walk([&](iter::StoreOp store) { hasAllStores &= loop->isAncestor(store); });
+    return target.hasSubwarps && hasAllStores && !schedule.tileOf(variable) &&
+           isZeroInteger(loop.getBegin()) && separatesOutputs(nest.getResultMap(), variable);
+  });
+}
+
 class Cutter {
 public:
   Cutter(iter::NestOp nest, ScheduleAttr schedule, const TargetDescription &target, Phase phase)
-      : nest(nest), schedule(schedule), phase(phase),
+      : nest(nest), schedule(schedule), target(target), phase(phase),
         emitter(nest.getLoc(), OpBuilder::atBlockBegin(nest.getBody())),
         hasOneItem(cutsRows(schedule) ? target.hasSubwarps : schedule.getGrain() == 1),
         part(emitter.provided(ParameterSource::Part)),
@@ -175,6 +190,12 @@ private:
   void cutRows(RowLoops rows) {
     emitter.setInsertionPoint(rows.outer);
     Value item = enterItem();
+    SmallVector<std::pair<iter::ForOp, Value>> pinned;
+    for (iter::ForOp loop : llvm::reverse(partLoopsOf(nest, schedule, rows, target))) {
+      Value extent = emitVariableExtent(emitter, nest, variableOf(loop));
+      pinned.emplace_back(loop, emitter.rem(item, extent));
+      item = emitter.div(item, extent);
+    }
     Type i64 = emitter.getI64Type();
     Value words = iter::LoadOp::create(emitter, VectorType::get(2, i64),
                                        emitter.provided(ParameterSource::Segments, i64),
@@ -191,12 +212,15 @@ private:
         leaveCarries(nest, schedule, rows.inner, rows.between, emitter.add(nextSlot, -1),
                      emitter.less(emitter.constant(0), nextSlot));
     }
+    for (auto [loop, iteration] : pinned)
+      pin(loop, iteration);
     emitCopy(emitter, rows.outer->getRegion(0).front(), rowArguments(rows.outer, row));
     rows.outer->erase();
   }
 
   iter::NestOp nest;
   ScheduleAttr schedule;
+  const TargetDescription &target;
   Phase phase;
   Emitter emitter;
   bool hasOneItem;
@@ -244,7 +268,8 @@ static bool canShareBlocks(iter::NestOp nest, ScheduleAttr schedule) {
                       [&](TileAttr tile) { return tile.getLoop() == variableOf(rows->inner); });
 }
 
-FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule) {
+FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule,
+                               const TargetDescription &target) {
   ArrayRef<int64_t> loops = schedule.cutLoops();
   CutShape shape;
   if (loops.empty())
@@ -269,9 +294,8 @@ FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule) {
                                                       : Items::Segments;
     shape.guide = rows->inner.getTensor();
     shared = rows->inner;
-    if (schedule.getCombine() == Combine::Carry)
-      for (iter::ForOp loop : inCarryOrder(schedule, rows->between))
-        shape.carryLoops.push_back(variableOf(loop));
+    for (iter::ForOp loop : partLoopsOf(nest, schedule, *rows, target))
+      shape.partLoops.push_back(variableOf(loop));
   } else if (Value guide = positionGuide(nest, schedule)) {
     shape = {Items::Positions, guide};
   } else {
@@ -285,7 +309,8 @@ FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule) {
   if (schedule.getCombine() == Combine::Carry) {
     if (!isReduction(shared) || variableOf(shared) != loops.back())
       return nest.emitOpError("can leave carries only where the loop that it cuts is a reduction");
-    llvm::append_range(shape.carried, shared->getResultTypes());
+    shape.carries = describeCarries(
+        schedule, shared, cutsRows(schedule) ? ArrayRef(rows->between) : ArrayRef<iter::ForOp>());
   }
   if (!shape.guide && rows && (schedule.getEvenRows() || schedule.getMinRow() != 0))
     return nest.emitOpError("has a schedule that depends on rows which its cut does not follow");

@@ -13,16 +13,17 @@ struct CutShape {
   bool repeatsOuterLoops = false;
   /// The tensors of `Items::MergedRows`.
   llvm::SmallVector<mlir::Value> merged;
-  /// The partial results that a part may leave, for each iteration of `carryLoops`.
-  llvm::SmallVector<mlir::Type> carried;
-  llvm::SmallVector<unsigned> carryLoops;
+  /// As in `VariantSpec`.
+  std::vector<unsigned> partLoops;
+  std::vector<CarrySpec> carries;
 };
 
 /// Whether several lanes fill each of the nest's workspaces.
 bool hasTeams(iter::NestOp nest, ScheduleAttr schedule);
 
 /// Fails, with a message, if the nest has no loops that the schedule could cut.
-mlir::FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule);
+mlir::FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule,
+                                     const TargetDescription &target);
 
 void applyCut(iter::NestOp nest, ScheduleAttr schedule, const TargetDescription &target,
               Phase phase);

@@ -33,6 +33,8 @@ bool canVectorize(Operation *op, iter::ForOp loop, const Variance &variance, con
            (!rules.target.alignsVectors || isAligned(loop, position));
   };
   auto varies = [&](Value value) { return variance.varies(value); };
+  if (isSharedCarry(op, variance))
+    return true;
   if (auto store = dyn_cast<iter::StoreOp>(op))
     return !rules.atomic && (rules.scatters || isWhole(store.getPosition())) &&
            isVectorElement(store.getValue().getType());

@@ -129,7 +129,7 @@ public:
 
 private:
   LogicalResult addVariant(ScheduleAttr schedule, bool isLast) {
-    FailureOr<CutShape> cut = shapeOfCut(nest, schedule);
+    FailureOr<CutShape> cut = shapeOfCut(nest, schedule, target.describe());
     if (failed(cut))
       return failure();
     if (failed(checkLayouts(schedule, *cut)))
@@ -149,9 +149,8 @@ private:
                         .flat = schedule.getFlat(),
                         .direct = schedule.getDirect(),
                         .spreadLoops = spreadLoopsOf(nest, schedule),
-                        .carryLoops = {cut->carryLoops.begin(), cut->carryLoops.end()}};
-    for (Type type : cut->carried)
-      variant.carryBytes.push_back(byteSizeOf(type));
+                        .partLoops = cut->partLoops,
+                        .carries = cut->carries};
     for (Value tensor : cut->merged)
       variant.merged.push_back(operands.numberOfTensor(tensor));
     // The last variant runs whether or not its conditions hold.

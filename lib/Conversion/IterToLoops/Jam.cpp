@@ -39,7 +39,7 @@ private:
     bool diverges = variance.diverges(op) || (batch && batch->byLane.diverges(op));
     if (diverges && involvesIteration(op))
       return emitApart(op);
-    if (!involvesIteration(op)) {
+    if (!involvesIteration(op) || isSharedCarry(op, variance)) {
       emitter.clone(*op, shared);
       return;
     }
@@ -351,6 +351,12 @@ private:
 };
 
 } // namespace
+
+bool isSharedCarry(Operation *op, const Variance &variance) {
+  auto store = dyn_cast<iter::StoreOp>(op);
+  return store && store.getBuffer().getDefiningOp<iter::ProvidedOp>() &&
+         llvm::none_of(op->getOperands(), [&](Value value) { return variance.varies(value); });
+}
 
 bool canWiden(Operation *op) {
   auto isElement = [](Type type) { return type.isIntOrIndexOrFloat(); };

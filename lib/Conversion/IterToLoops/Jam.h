@@ -36,6 +36,8 @@ struct JamBatch {
 llvm::SmallVector<Values> emitJammed(Emitter &emitter, iter::ForOp loop, const Variance &variance,
                                      const JamStep &step, const JamBatch *batch = nullptr);
 
+/// Whether `op` leaves the same carry in the same place, whichever iteration it runs for.
+bool isSharedCarry(mlir::Operation *op, const Variance &variance);
 /// Whether an operation on scalars does the same on vectors.
 bool canWiden(mlir::Operation *op);
 /// `element` itself if `vector` is 1.
