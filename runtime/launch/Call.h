@@ -14,6 +14,10 @@ struct Call {
   std::span<const uint64_t> scalars;
   mutable std::optional<unsigned> countedUses;
 
+  bool isOnGpu() const { return spec.device == Device::Cuda; }
+  const Pattern &guideOf(const VariantSpec &variant) const {
+    return tensors[variant.guide].pattern();
+  }
   int64_t indexExtent(unsigned index) const {
     return static_cast<int64_t>(scalars[spec.firstExtent + index]);
   }

@@ -1,33 +1,21 @@
-// Chooses among a kernel's variants, and cuts its work into parts, once the patterns are known.
+// Chooses among a kernel's variants, once the patterns are known.
 #pragma once
 
 #include "launch/Call.h"
-#include "launch/Slices.h"
 
 namespace sparsa::launch {
 
-/// Parts, each a range of items.
-struct Partition {
-  int64_t items = 1;
-  int64_t parts = 1;
-  /// The items in each part, unless `bounds` gives each part's first item and then the count.
-  int64_t grain = 1;
-  std::shared_ptr<const std::vector<int64_t>> bounds;
-  unsigned lanes = 1;
-  std::shared_ptr<const SegmentList> segments;
-  /// If there are any, `segments` holds only what they leave.
-  std::shared_ptr<const Slices> slices;
-  /// Of the segments, if parts differ in their lanes.
-  const Bins *bins = nullptr;
-
-  int64_t begin(int64_t part) const {
-    return bounds ? (*bounds)[part] : std::min(items, part * grain);
-  }
-};
+/// Less work than this does not repay waking a thread.
+constexpr double kWorkPerThreadPart = 16384;
+/// Where the cut decides the order of a sum, the number of parts must not depend on the threads.
+constexpr int64_t kSummedThreadParts = 128;
 
 /// Its other conditions concern only its speed.
 bool canRun(const Call &call, const VariantSpec &variant);
 const VariantSpec &chooseVariant(const Call &call);
+/// Whether no row of the guide would unbalance a cut between rows.
+bool hasEvenRows(const Call &call, const VariantSpec &variant);
+bool slicesAreDue(const Call &call, const VariantSpec &variant);
 /// The values of `ParameterSource::Scattered` and `Interleaved`.
 bool scatters(const Call &call);
 bool interleaves(const Call &call);
@@ -35,6 +23,5 @@ bool interleaves(const Call &call);
 int64_t windowKeys(const Call &call);
 /// Whether spilled rows get bitmaps rather than hash tables.
 bool marksSpilledRows(const Call &call, const VariantSpec &variant);
-Partition partition(const Call &call, const VariantSpec &variant);
 
 } // namespace sparsa::launch

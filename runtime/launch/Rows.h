@@ -33,6 +33,7 @@ struct RowLengths {
   double mean() const {
     return rows == 0 ? 0 : static_cast<double>(total) / static_cast<double>(rows);
   }
+  bool areAlike() const { return static_cast<double>(longest) <= 4 * (mean() + 1); }
 };
 
 /// About how many values lie below the positions of the first level that come before `position`.

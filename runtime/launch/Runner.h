@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launch/Inspector.h"
+#include "launch/Partition.h"
 #include "sparsa/Runtime/Cuda.h"
 #include "sparsa/Runtime/Launch.h"
 

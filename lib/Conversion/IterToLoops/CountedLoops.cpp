@@ -6,6 +6,7 @@
 #include "Conversion/IterToLoops/Exponentials.h"
 #include "Conversion/IterToLoops/FitTiles.h"
 #include "Conversion/IterToLoops/Jam.h"
+#include "Conversion/IterToLoops/Offsets.h"
 #include "Conversion/IterToLoops/Prefetch.h"
 #include "Conversion/IterToLoops/ReadAhead.h"
 #include "Conversion/IterToLoops/ReduceVectors.h"
@@ -36,27 +37,6 @@ unsigned countTotals(iter::ForOp loop, TileAttr tile) {
     return llvm::divideCeil(tile.getUnroll(), kVectorsPerTotal);
   return tile.getUnroll();
 }
-
-/// A loop's iterations, counted from its first. Those of a segment fit 32 bits, which halves the
-/// instructions that a GPU spends on them.
-class Offsets {
-public:
-  Offsets(Emitter &emitter, iter::ForOp loop, bool isSegment)
-      : emitter(emitter), begin(loop.getBegin()), type(emitter.getIntegerType(isSegment ? 32 : 64)),
-        count(of(emitter.sub(loop.getEnd(), begin))) {}
-
-  Value of(Value number) const { return emitter.fromI64(number, type); }
-  Value of(int64_t number) const { return of(emitter.constant(number)); }
-  Value iterationAt(Value offset) const { return emitter.add(emitter.toI64(offset), begin); }
-
-private:
-  Emitter &emitter;
-  Value begin;
-  Type type;
-
-public:
-  const Value count;
-};
 
 class TiledLoop {
 public:
@@ -120,13 +100,13 @@ private:
     Value zero = offsets.of(0);
     Value size = offsets.of(unroll);
     Value own = offsets.of(emitter.both(lane, emitter.constant(unroll - 1)));
-    Value last = emitter.add(offsets.count, offsets.of(-1));
+    Value last = emitter.add(offsets.count(), offsets.of(-1));
     auto clamp = [&](Value offset) { return offsets.iterationAt(emitter.min(offset, last)); };
     ReadAhead ahead(loop);
     Values inits = totals;
-    inits.append(ahead.emit(emitter, clamp(own), emitter.less(zero, offsets.count)));
+    inits.append(ahead.emit(emitter, clamp(own), emitter.less(zero, offsets.count())));
     auto emitBatch = [&](Value first, ValueRange now) {
-      Value left = emitter.sub(offsets.count, first);
+      Value left = emitter.sub(offsets.count(), first);
       JamStep step{.starts = {offsets.iterationAt(first)}, .masks = {Value()}, .repeats = true};
       for (unsigned instance = 1; instance < unroll; ++instance) {
         step.starts.push_back(clamp(emitter.add(first, offsets.of(instance))));
@@ -141,7 +121,7 @@ private:
       carried.append(next);
       return carried;
     };
-    Values results = emitter.forLoop(zero, offsets.count, size, inits, emitBatch);
+    Values results = emitter.forLoop(zero, offsets.count(), size, inits, emitBatch);
     results.truncate(totals.size());
     return results;
   }
@@ -154,12 +134,12 @@ private:
       for (unsigned instance = 0; instance < unroll; ++instance) {
         Value offset = emitter.add(first, emitter.mul(apart, offsets.of(instance)));
         step.starts.push_back(offsets.iterationAt(offset));
-        step.masks.push_back(instance == 0 ? Value() : emitter.less(offset, offsets.count));
+        step.masks.push_back(instance == 0 ? Value() : emitter.less(offset, offsets.count()));
       }
       return accumulate(step, nullptr, now);
     };
-    return emitter.forLoop(offsets.of(lane), offsets.count, emitter.mul(apart, offsets.of(unroll)),
-                           totals, emitLaneStep);
+    return emitter.forLoop(offsets.of(lane), offsets.count(),
+                           emitter.mul(apart, offsets.of(unroll)), totals, emitLaneStep);
   }
 
   Values emitSteps(Values totals) {
