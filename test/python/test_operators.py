@@ -141,3 +141,20 @@ def test_a_huge_dimension_is_kept_exactly():
     tensor = sparsa.asarray(wide)
     assert (2 * tensor).to_scipy().indices.tolist() == [2_500_000_000]
     assert tensor.sum(axis=1).to_numpy().tolist() == [7]
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize("term", ["log(Z(i,j))", "log1p(Z(i,j) - 1)"])
+def test_the_logarithm_of_an_absent_entry_has_no_angle(device, dtype, term):
+    Z = sparsa.asarray(np.array([[0, 1]], dtype), format="csr", device=device)
+    result = sparsa.compile(f"Y(i,j) = {term}")(Z=Z)
+    np.testing.assert_array_equal(dense(result), [[complex(-np.inf, 0), 0]])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int64])
+@pytest.mark.parametrize("format", ["csr", "dense"])
+def test_real_numbers_have_no_imaginary_part(dtype, format):
+    result = sparsa.compile("Y(i,j) = imag(A(i,j))")(A=sparsa.asarray(A.astype(dtype), format))
+    assert not dense(result).any()
+    assert result.nnz == (3 if format == "csr" else 6)
+    assert dense(result).dtype.type is dtype

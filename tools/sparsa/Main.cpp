@@ -138,6 +138,7 @@ static void addJobCommands(CLI::App &app, JobOptions &job) {
       ->required();
   addEntryOption(explain, job);
   addExpressionOptions(explain, job);
+  explain.get_option("--output")->description("As for eval, but nothing is written");
   addRunOptions(explain, job);
   addChoice<Stage>(explain, "--emit", job.emit,
                    {{"linalg", Stage::Linalg},

@@ -1,4 +1,5 @@
 #include "Conversion/GpuToRuntime/Kernels.h"
+#include "Dialect/Singularities.h"
 #include "Target/CUDA/Ptx.h"
 #include "Target/Target.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -83,8 +84,10 @@ LogicalResult expandComplexArithmetic(gpu::GPUModuleOp module) {
 LogicalResult convertToNvvm(gpu::GPUModuleOp module) {
   module.walk(expandIntegerPower);
   module.walk(expandAbsoluteValue);
+  guardLogarithms(module);
   if (failed(expandComplexArithmetic(module)))
     return failure();
+  guardAngles(module);
   MLIRContext *context = module.getContext();
   LLVMTypeConverter types(context);
   configureGpuToNVVMTypeConverter(types);

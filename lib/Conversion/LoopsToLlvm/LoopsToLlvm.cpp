@@ -3,6 +3,7 @@
 #include "Conversion/GpuToRuntime/GpuToRuntime.h"
 #include "Conversion/LoopsToLlvm/Expand.h"
 #include "Conversion/LoopsToLlvm/Extremes.h"
+#include "Dialect/Singularities.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
@@ -131,12 +132,17 @@ struct LoopsToLlvm : PassWrapper<LoopsToLlvm, OperationPass<ModuleOp>> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     OpPassManager rareCases(ModuleOp::getOperationName());
-    if (holdsComplexArithmetic(module))
+    bool isComplex = holdsComplexArithmetic(module);
+    if (isComplex) {
+      guardLogarithms(module);
       rareCases.addPass(createConvertComplexToStandardPass());
+    }
     if (holds<math::IPowIOp, math::FPowIOp>(module))
       rareCases.addPass(createConvertMathToFuncs());
     if (failed(runPipeline(rareCases, module)))
       return signalPassFailure();
+    if (isComplex)
+      guardAngles(module);
 
     approximateExponentials(module);
     expandOperations(module, libmPatterns(&getContext()));

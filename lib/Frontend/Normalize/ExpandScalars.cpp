@@ -1,5 +1,6 @@
 #include "Frontend/Normalize/Steps.h"
 
+#include "Dialect/Singularities.h"
 #include "Frontend/Normalize/Builders.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -41,21 +42,6 @@ static Value expand(math::IsNormalOp op, IrBuilder &builder) {
   Value isFinite =
       compareMagnitude(builder, x, arith::CmpFPredicate::OLT, APFloat::getInf(semanticsOf(x)));
   return arith::AndIOp::create(builder, isLarge, isFinite);
-}
-
-/// MLIR folds two zeros, as two absent entries are, to NaN. They have the angle of (0, 1).
-static Value expand(math::Atan2Op op, IrBuilder &builder) {
-  Value x = op.getRhs();
-  auto isZero = [&](Value value) {
-    return compareMagnitude(builder, value, arith::CmpFPredicate::OEQ,
-                            APFloat::getZero(semanticsOf(x)));
-  };
-  Value isOrigin = isZero(x);
-  isOrigin = arith::AndIOp::create(builder, isOrigin, isZero(op.getLhs()));
-  Value unit =
-      math::CopySignOp::create(builder, constantLike(builder, x, APFloat(semanticsOf(x), 1)), x);
-  return math::Atan2Op::create(builder, op.getLhs(),
-                               arith::SelectOp::create(builder, isOrigin, unit, x));
 }
 
 /// The real part is the low half.
@@ -103,14 +89,14 @@ static void foldConstant(Operation *op, IrBuilder &builder) {
 }
 
 void expandScalars(ModuleOp module) {
+  guardAngles(module);
   for (Operation *op : collect<Operation *>(module)) {
     IrBuilder builder(op->getLoc(), op);
     llvm::TypeSwitch<Operation *>(op)
-        .Case<math::ClampFOp, math::IsInfOp, math::IsNormalOp, math::Atan2Op, complex::BitcastOp>(
-            [&](auto known) {
-              if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-                replace(op, expand(known, builder));
-            })
+        .Case<math::ClampFOp, math::IsInfOp, math::IsNormalOp, complex::BitcastOp>([&](auto known) {
+          if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+            replace(op, expand(known, builder));
+        })
         .Default([&](Operation *) { foldConstant(op, builder); });
   }
 }

@@ -39,7 +39,9 @@ void Lexer::skipNumber() {
 /// Why no token starts at `rest`.
 static std::string describeStray(llvm::StringRef rest) {
   static constexpr std::pair<const char *, const char *> kSpellings[] = {
-      {"**", "^"}, {"&", "and"}, {"|", "or"}, {"!", "not"}, {"@", "*"}};
+      {"**", "^"}, {"&", "and"}, {"|", "or"}, {"!", "not"}};
+  if (rest.starts_with("@"))
+    return "'@' has no meaning in index notation; write '*' and the indices, as in A(i,j) * x(j)";
   for (auto [foreign, ours] : kSpellings)
     if (rest.starts_with(foreign))
       return std::string("'") + foreign + "' has no meaning in index notation; write '" + ours +

@@ -27,7 +27,7 @@ static constexpr Operator kOperators[] = {
     {"max", 2, Arithmetic, true, "arith.maximumf", "arith.maxsi", nullptr},
     {"abs", 1, Magnitude, true, "math.absf", "math.absi", "complex.abs"},
     {"real", 1, Magnitude, true, "", "", "complex.re"},
-    {"imag", 1, Magnitude, true, nullptr, nullptr, "complex.im"},
+    {"imag", 1, Magnitude, true, "", "", "complex.im"},
     {"conj", 1, Arithmetic, true, "", "", "complex.conj"},
     {"floor", 1, Arithmetic, true, "math.floor", "", nullptr},
     {"ceil", 1, Arithmetic, true, "math.ceil", "", nullptr},

@@ -28,7 +28,7 @@ struct Operator {
   Typing typing;
   /// Whether the result is zero when all operands are.
   bool keepsZero;
-  /// The MLIR operation for each kind of type. Empty: the operand itself. Null: there is none.
+  /// The MLIR operation for each kind of type. Empty: it needs none. Null: there is none.
   const char *onFloat;
   const char *onInteger;
   const char *onComplex;

@@ -103,6 +103,13 @@ Value ScalarPrinter::apply(const Operator &op, std::span<const Value> operands,
                            ElementType resultType) {
   ElementType type = operands.back().type;
   std::string operation = operationFor(op, type);
+  // A plain zero would be present everywhere, and fill a sparse result.
+  if (op.is("imag") && isFloat(type)) {
+    ElementType pair = type == ElementType::F64 ? ElementType::C128 : ElementType::C64;
+    return apply(op, std::array{convert(operands[0], pair)}, resultType);
+  }
+  if (op.is("imag") && !isComplex(type))
+    return apply(*findOperator("-"), std::array{operands[0], operands[0]}, resultType);
   if (operation.empty())
     return operands[0];
   // MLIR negates an integer or a truth value only as an operation on it and zero.

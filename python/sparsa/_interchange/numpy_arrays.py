@@ -53,5 +53,5 @@ def release_to_numpy(storage: Storage) -> NDArray[Any]:
 
 
 def _with_dtype(array: NDArray[Any], storage: Storage) -> NDArray[Any]:
-    """Undoes the passing of an extension type as its bits."""
-    return array.view(dtype_of(storage.element_type)) if array.dtype.kind == "u" else array
+    """Undoes the passing of an extension type as its bits, and of `int64` as `longlong`."""
+    return array.view(dtype_of(storage.element_type)) if array.dtype.kind in "ui" else array
