@@ -15,9 +15,11 @@ Address addressOf(const void *block) { return reinterpret_cast<Address>(block); 
 void *obtain(size_t bytes) {
   const Driver &api = driver();
   Address address = 0;
-  // An atomic addition to a narrow number reads and writes the whole word around it.
-  constexpr size_t kWordBytes = 4;
-  Status status = api.cuMemAlloc_v2(&address, (bytes + kWordBytes - 1) / kWordBytes * kWordBytes);
+  // The N:M kernels read the aligned vectors that hold their bytes, and an atomic addition to a
+  // narrow number writes the whole word around it.
+  constexpr size_t kVectorBytes = 16;
+  size_t vectors = (bytes + kVectorBytes - 1) / kVectorBytes;
+  Status status = api.cuMemAlloc_v2(&address, vectors * kVectorBytes);
   if (status == kOutOfMemory)
     return nullptr;
   api.check(status, "allocate GPU memory");
