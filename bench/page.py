@@ -99,6 +99,13 @@ def _cousin_table(title: str, rows: list[Row]) -> str:
 
 
 def _scaling_table(title: str, rows: list[Row]) -> str:
+    def mean_time(runs: list[Row]) -> float:
+        return geometric_mean(row["seconds"]["sparsa"] for row in runs)
+
+    def cell(runs: list[Row], fewest: list[Row]) -> str:
+        speed_up, ratios = mean_time(fewest) / mean_time(runs), [row["ratio"] for row in runs]
+        return f"{speed_up:.2f}" + (f" ({geometric_mean(ratios):.2f})" if all(ratios) else "")
+
     counts, lines = sorted(_split(rows, "threads")), []
     for name, group in _split(rows, "kernel").items():
         # Only inputs that ran at every count can be compared.
@@ -106,9 +113,7 @@ def _scaling_table(title: str, rows: list[Row]) -> str:
             r for runs in _split(group, "input").values() if len(runs) == len(counts) for r in runs
         ]
         if runs := _split(whole, "threads"):
-            times = [geometric_mean(row["seconds"]["sparsa"] for row in runs[n]) for n in counts]
-            ratios = [geometric_mean(row["ratio"] for row in runs[n]) for n in counts]
-            cells = (f"{times[0] / t:.2f} ({r:.2f})" for t, r in zip(times, ratios, strict=True))
+            cells = (cell(runs[count], runs[counts[0]]) for count in counts)
             lines.append([name, str(len(runs[counts[0]])), *cells])
     head = ["Kernel", "Inputs", *(_threads(count)[2:] for count in counts)]
     return _markdown(f"{title}: mean speed-up (mean ratio)", head, lines)
@@ -126,11 +131,12 @@ def tables(rows: list[Row]) -> Iterator[str]:
             title = setting + _threads(count)
             named = [row for row in by_threads[count] if not BY_NAME[row["kernel"]].cousin_of]
             for alike in _split(named, _table_of).values():
-                yield _ratio_table(title, alike)
+                if any(row["ratio"] for row in alike):
+                    yield _ratio_table(title, alike)
             if cousins := [row for row in by_threads[count] if row.get("over_named")]:
                 yield _cousin_table(title, cousins)
         if len(by_threads) > 1:
-            yield _scaling_table(setting, [row for row in group if row["ratio"]])
+            yield _scaling_table(setting, [row for row in group if "sparsa" in row["seconds"]])
 
 
 def _line_of(row: Row) -> str:

@@ -8,9 +8,9 @@ import pytest
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[2])
-    arrays, inputs, kernels, ours, references = (
+    arrays, inputs, kernels, ours, page, references = (
         import_module(f"bench.{name}")
-        for name in ("arrays", "inputs", "kernels", "ours", "references")
+        for name in ("arrays", "inputs", "kernels", "ours", "page", "references")
     )
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse .*:UserWarning")
@@ -62,3 +62,10 @@ def test_a_sparse_result_must_be_sorted_and_whole(coordinates, values, is_right)
     operand = row([0, 2], [1, 2])
     check = references.sparse_check(operand.arrays, references.sparse_sum(operand, operand))
     assert (check(row(coordinates, values)) <= 1) == is_right
+
+
+def test_the_page_shows_scaling_of_a_run_without_peers():
+    case = {"machine": "CPU", "scale": 1, "kernel": "add", "input": "rmat", "ratio": None}
+    rows = [case | {"threads": n, "seconds": {"sparsa": time}} for n, time in ((1, 6), (4, 2))]
+    (table,) = page.tables(rows)
+    assert table.splitlines()[-1] == "| add | 1 | 1.00 | 3.00 |"
