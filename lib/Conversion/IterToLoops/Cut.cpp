@@ -191,7 +191,8 @@ private:
     emitter.setInsertionPoint(rows.outer);
     Value item = enterItem();
     SmallVector<std::pair<iter::ForOp, Value>> pinned;
-    for (iter::ForOp loop : llvm::reverse(partLoopsOf(nest, schedule, rows, target))) {
+    SmallVector<iter::ForOp> partLoops = partLoopsOf(nest, schedule, rows, target);
+    for (iter::ForOp loop : llvm::reverse(partLoops)) {
       Value extent = emitVariableExtent(emitter, nest, variableOf(loop));
       pinned.emplace_back(loop, emitter.rem(item, extent));
       item = emitter.div(item, extent);
