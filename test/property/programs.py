@@ -76,14 +76,16 @@ def cross_check(llvm, text, expected, result):
 
 def run_executable(text, expected, schedule, threads, options):
     """In a process of its own, which a sanitizer can check for leaks as it ends."""
-    command = [options.executable, "run", "-", f"--target={options.target}", f"--threads={threads}"]
+    only_compiles = runner.only_compiles(options)
+    job = ["explain", f"--chip={options.chip}", "--emit=llvm"] if only_compiles else ["run"]
+    command = [options.executable, *job, "-", f"--target={options.target}", f"--threads={threads}"]
     command += [f"--provider={options.provider}"] + ["--schedule", schedule] * bool(schedule)
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise runner.MismatchError(
             f"exit status {done.returncode}: {done.stderr.lstrip('=' + os.linesep)}"
         )
-    if not shows(done.stdout.split(), expected):
+    if not only_compiles and not shows(done.stdout.split(), expected):
         raise runner.MismatchError(f"other elements are printed\n{done.stdout}")
     return {}
 
