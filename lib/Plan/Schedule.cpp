@@ -199,9 +199,10 @@ private:
     Division pieces{preferences.cut.value_or(hasSubwarps ? Cut::Position : Cut::MergePath),
                     {variableOf(outer), variableOf(rows->inner)},
                     ofPieces};
+    // The lanes of a sum to one number spread over its rows, so they cannot be binned by entries.
     pieces.bins = hasSubwarps && pieces.cut == Cut::Position && !tiles.width() &&
-                  rows->between.empty() && preferences.lanes == 0 &&
-                  preferences.unit != Unit::Subwarp;
+                  nest.getType().getRank() != 0 && rows->between.empty() &&
+                  preferences.lanes == 0 && preferences.unit != Unit::Subwarp;
     // With a dense width or with runs to search, a piece's description costs next to nothing.
     if (preferences.cut || preferences.combine == Combine::Carry ||
         (pieces.bins && preferences.unit == Unit::Block) ||

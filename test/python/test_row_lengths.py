@@ -75,3 +75,9 @@ def test_blocks_may_overhang_their_matrix(device, schedule, format):
     np.testing.assert_array_equal(result, A @ dense["X"])
     result, A, dense = run("C(i,j) = A(i,j) * U(i,k) * X(j,k)", X=(COLUMNS, 8), U=(len(LENGTHS), 8))
     np.testing.assert_array_equal(result, A * (dense["U"] @ dense["X"].T))
+
+
+def test_pieces_of_rows_add_atomically_to_one_number(device):
+    text, schedule = "s = x(i) * A(i,j) * z(j)", "cut=position,combine=atomic"
+    result, A, dense, _ = evaluate(text, schedule, device, x=len(LENGTHS), z=COLUMNS)
+    assert result == dense["x"] @ A @ dense["z"]
