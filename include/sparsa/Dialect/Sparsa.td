@@ -138,6 +138,8 @@ def Sparsa_ScheduleAttr : Sparsa_Attr<"Schedule", "schedule"> {
   let extraClassDeclaration = [{
     ::llvm::ArrayRef<int64_t> cutLoops() const;
     ::llvm::SmallVector<TileAttr> allTiles() const;
+    /// Whether a part may be a piece of a row.
+    bool cutsRows() const { return getCut() != Cut::Coordinate && cutLoops().size() == 2; }
     /// Whether `lanes` is only the most that a part can have.
     bool hasBins() const { return getUnit() == Unit::Block && getCut() == Cut::Position; }
     /// Null if loops over `variable` run plainly.

@@ -52,8 +52,7 @@ public:
     lanes = emitter.constant(spread == Spread::Lanes ? schedule.getLanes() : 1);
     if (spread == Spread::Lanes && schedule.hasBins())
       lanes = emitter.provided(ParameterSource::LaneCount);
-    isSegment = schedule.getCut() != Cut::Coordinate && schedule.cutLoops().size() == 2 &&
-                schedule.cutLoops()[1] == variableOf(loop);
+    isSegment = schedule.cutsRows() && schedule.cutLoops()[1] == variableOf(loop);
     if (spread == Spread::Lanes)
       loop.walk([](iter::StoreOp store) { store.setPerLane(true); });
     if (spread != Spread::Batch)

@@ -16,10 +16,6 @@ using namespace mlir;
 namespace sparsa {
 namespace {
 
-bool cutsRows(ScheduleAttr schedule) {
-  return schedule.getCut() != Cut::Coordinate && schedule.cutLoops().size() == 2;
-}
-
 Value positionGuide(iter::NestOp nest, ScheduleAttr schedule) {
   Operation *outer = firstLoop(nest);
   bool applies =
@@ -89,13 +85,13 @@ public:
   Cutter(iter::NestOp nest, ScheduleAttr schedule, const TargetDescription &target, Phase phase)
       : nest(nest), schedule(schedule), target(target), phase(phase),
         emitter(nest.getLoc(), OpBuilder::atBlockBegin(nest.getBody())),
-        hasOneItem(cutsRows(schedule) ? target.hasSubwarps : schedule.getGrain() == 1),
+        hasOneItem(schedule.cutsRows() ? target.hasSubwarps : schedule.getGrain() == 1),
         part(emitter.provided(ParameterSource::Part)),
         begin(hasOneItem ? part : emitter.provided(ParameterSource::PartBegin)),
         end(hasOneItem ? emitter.add(part, 1) : emitter.provided(ParameterSource::PartEnd)) {}
 
   void cut() {
-    if (cutsRows(schedule))
+    if (schedule.cutsRows())
       return cutRows(*findRows(nest));
     if (phase == Phase::FixUp)
       return combineCarries(nest, schedule, firstLoop(nest), {},
@@ -263,7 +259,7 @@ static FailureOr<CutShape> shapeOfMergedRows(iter::NestOp nest, ScheduleAttr sch
 /// All lanes of a block must come to each reduction, whatever their rows.
 static bool canShareBlocks(iter::NestOp nest, ScheduleAttr schedule) {
   std::optional<RowLoops> rows = findRows(nest);
-  return rows && rows->between.empty() && cutsRows(schedule) &&
+  return rows && rows->between.empty() && schedule.cutsRows() &&
          nest.getStore() != Store::Assemble &&
          llvm::all_of(schedule.allTiles(),
                       [&](TileAttr tile) { return tile.getLoop() == variableOf(rows->inner); });
@@ -283,11 +279,11 @@ FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule,
                             "entries alone, and it assembles nothing");
   if (hasTeams(nest, schedule))
     return shapeForTeams(nest, schedule);
-  if (cutsRows(schedule) && nest.getStore() == Store::Assemble)
+  if (schedule.cutsRows() && nest.getStore() == Store::Assemble)
     return shapeOfMergedRows(nest, schedule);
   std::optional<RowLoops> rows = findRows(nest);
   Operation *shared = firstLoop(nest);
-  if (cutsRows(schedule)) {
+  if (schedule.cutsRows()) {
     if (!rows || variableOf(rows->outer) != loops[0] || variableOf(rows->inner) != loops[1])
       return nest.emitOpError("can cut two loops by position only if they walk a tensor's rows");
     shape.items = schedule.getCut() == Cut::MergePath ? Items::MergePath
@@ -311,7 +307,7 @@ FailureOr<CutShape> shapeOfCut(iter::NestOp nest, ScheduleAttr schedule,
     if (!isReduction(shared) || variableOf(shared) != loops.back())
       return nest.emitOpError("can leave carries only where the loop that it cuts is a reduction");
     shape.carries = describeCarries(
-        schedule, shared, cutsRows(schedule) ? ArrayRef(rows->between) : ArrayRef<iter::ForOp>());
+        schedule, shared, schedule.cutsRows() ? ArrayRef(rows->between) : ArrayRef<iter::ForOp>());
   }
   if (!shape.guide && rows && (schedule.getEvenRows() || schedule.getMinRow() != 0))
     return nest.emitOpError("has a schedule that depends on rows which its cut does not follow");
