@@ -3,6 +3,7 @@
 #include "core/Sizes.h"
 #include "cuda/Driver.h"
 #include "cuda/KernelParameters.h"
+#include "cuda/KernelText.h"
 
 #include <array>
 #include <unordered_map>
@@ -19,7 +20,7 @@ const Function &functionNamed(const char *name) {
   thread_local std::unordered_map<const char *, Function> functions;
   auto found = functions.find(name);
   if (found == functions.end())
-    found = functions.emplace(name, loadFunction(kPtx, name)).first;
+    found = functions.emplace(name, loadFunction(moduleOf(kPtx, name), name)).first;
   return found->second;
 }
 

@@ -1,4 +1,5 @@
 // The runtime's own GPU code. It is compiled to PTX without a CUDA toolkit, and embedded.
+// Kernels are loaded one by one, so none may call a function that is not inlined.
 
 #define SPARSA_HOST_DEVICE __attribute__((host, device))
 #define SPARSA_DEVICE __attribute__((device))
@@ -17,6 +18,7 @@ SPARSA_DEVICE static unsigned lanesWithSame(unsigned value) {
 #define SPARSA_STEP(Name)                                                                          \
   SPARSA_KERNEL void sparsaStep##Name(Name step, int64_t count) {                                  \
     if (int64_t index = blockIndex() * blockSize() + threadIndex(); index < count)                 \
+        [[clang::always_inline]]                                                                   \
       step(index);                                                                                 \
   }
 

@@ -1,10 +1,8 @@
 #include "cuda/Driver.h"
+#include "cuda/KernelText.h"
 #include "nm/Devices.h"
 #include "nm/cuda/Grid.h"
 
-#include <map>
-#include <mutex>
-#include <stdexcept>
 #include <unordered_map>
 
 namespace sparsa::nm::gpu {
@@ -38,24 +36,7 @@ std::string patternAndSizeOf(const Layout &layout) {
 
 } // namespace
 
-// The driver compiles all of a module, which for every kernel at once would take seconds.
-const char *moduleOf(const std::string &kernel) {
-  static std::mutex mutex;
-  // Never destroyed, since the driver's modules are known by the address of their text.
-  static auto *const modules = new std::map<std::string, std::string>;
-  std::scoped_lock lock(mutex);
-  std::string &module = (*modules)[kernel];
-  if (module.empty()) {
-    const std::string_view all(kPtx, sizeof kPtx - 1);
-    const std::string opening = ".visible .entry ";
-    size_t begin = all.find(opening + kernel + "(");
-    if (begin == std::string_view::npos)
-      throw std::logic_error("there is no GPU kernel " + kernel);
-    module = all.substr(0, all.find(opening));
-    module += all.substr(begin, all.find(opening, begin + 1) - begin);
-  }
-  return module.c_str();
-}
+const char *moduleOf(const std::string &kernel) { return cuda::moduleOf(kPtx, kernel); }
 
 void compress(const CompressJob &job) {
   launch("sparsaCompress" + patternAndSizeOf(job.layout), job, threadsToCompress(job.layout));

@@ -1,4 +1,5 @@
 #include "GpuTest.h"
+#include "cuda/KernelText.h"
 #include "cuda/Kernels.h"
 
 #include <thread>
@@ -38,10 +39,14 @@ TEST(Driver, WithoutAGpuEveryUseIsAnError) {
   EXPECT_EQ(elementsOf(buffer), (Numbers{1, 2}));
 }
 
-TEST(Driver, TheEmbeddedKernelsNeedNoLibrary) {
+TEST(Driver, EachEmbeddedKernelLoadsAlone) {
   std::string ptx = cuda::runtimePtx();
-  EXPECT_THAT(ptx, testing::HasSubstr(".entry sparsaScanTiles"));
-  EXPECT_EQ(ptx.find(".extern"), std::string::npos);
+  EXPECT_THAT(ptx,
+              testing::Not(testing::ContainsRegex("\\.extern|\\.func|\n\\.(global|shared|const)")));
+  std::string scan = cuda::moduleOf(ptx, "sparsaScanTiles");
+  EXPECT_THAT(scan, testing::HasSubstr(".target"));
+  EXPECT_EQ(scan.find(".entry"), scan.rfind(".entry sparsaScanTiles("));
+  EXPECT_EQ(scan.find(".entry"), scan.rfind(".entry"));
 }
 
 TEST_F(Gpu, DescribesItself) {
