@@ -26,6 +26,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "sparsa/Passes.h"
+#include "sparsa/Runtime/Threads.h"
 
 using namespace mlir;
 
@@ -118,6 +119,39 @@ LogicalResult convertToNvvm(gpu::GPUModuleOp module) {
   return success();
 }
 
+/// Compiles modules on all threads, and gives each PTX to its global.
+class Batch {
+public:
+  void add(LLVM::GlobalOp global, PtxJob job) {
+    pending.push_back({global, std::move(job), {}});
+    if (pending.size() == kMostPending)
+      finish();
+  }
+
+  void finish() {
+    parallelFor(std::ssize(pending),
+                [&](int64_t number) { pending[number].ptx = pending[number].job() + '\0'; });
+    for (Pending &each : pending) {
+      Builder builder(each.global);
+      each.global.setGlobalType(LLVM::LLVMArrayType::get(builder.getI8Type(), each.ptx.size()));
+      each.global.setValueAttr(builder.getStringAttr(each.ptx));
+      each.global.setLinkage(LLVM::Linkage::Internal);
+    }
+    pending.clear();
+  }
+
+private:
+  /// Bounds the memory of a long program.
+  static constexpr size_t kMostPending = 32;
+
+  struct Pending {
+    LLVM::GlobalOp global;
+    PtxJob job;
+    std::string ptx;
+  };
+  std::vector<Pending> pending;
+};
+
 struct EmbedGpuCodePass : PassWrapper<EmbedGpuCodePass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmbedGpuCodePass)
 
@@ -132,6 +166,7 @@ struct EmbedGpuCodePass : PassWrapper<EmbedGpuCodePass, OperationPass<ModuleOp>>
   void runOnOperation() override {
     ModuleOp program = getOperation();
     SymbolTable symbols(program);
+    Batch batch;
     for (auto module : llvm::make_early_inc_range(program.getOps<gpu::GPUModuleOp>())) {
       auto name = module->getAttrOfType<StringAttr>(kPtxAttribute);
       if (!name) {
@@ -142,14 +177,11 @@ struct EmbedGpuCodePass : PassWrapper<EmbedGpuCodePass, OperationPass<ModuleOp>>
       }
       if (failed(convertToNvvm(module)))
         return signalPassFailure();
-      std::string ptx = compileToPtx(module, TargetAttr::of(program).getChip()) + '\0';
-      Builder builder(program);
-      auto global = symbols.lookup<LLVM::GlobalOp>(name);
-      global.setGlobalType(LLVM::LLVMArrayType::get(builder.getI8Type(), ptx.size()));
-      global.setValueAttr(builder.getStringAttr(ptx));
-      global.setLinkage(LLVM::Linkage::Internal);
+      batch.add(symbols.lookup<LLVM::GlobalOp>(name),
+                preparePtx(module, TargetAttr::of(program).getChip()));
       module.erase();
     }
+    batch.finish();
   }
 };
 

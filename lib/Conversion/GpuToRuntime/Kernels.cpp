@@ -63,7 +63,7 @@ LogicalResult replaceWithBinary(gpu::GPUModuleOp module) {
                                        chipOf(module));
   std::string ptx;
   try {
-    ptx = compileToPtx(module, target.getChip());
+    ptx = preparePtx(module, target.getChip())();
   } catch (const Error &error) {
     return emitError(module.getLoc(), error.what());
   }

@@ -94,18 +94,31 @@ static void linkLibdevice(Module &module, StringRef wanted) {
   }
 }
 
-std::string compileToPtx(mlir::Operation *module, StringRef chip) {
+static std::string emitPtx(Module &module, TargetMachine &machine) {
+  optimize(module, machine);
+  SmallString<0> ptx;
+  raw_svector_ostream stream(ptx);
+  legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile);
+  passes.run(module);
+  return std::string(ptx);
+}
+
+PtxJob preparePtx(mlir::Operation *module, StringRef chip) {
   if (!isKnownGpu(chip))
     throw Error("unknown GPU '" + chip.str() + "'; give a chip such as sm_80 or sm_90");
   if (const NewerChip *newer = findNewerChip(chip))
-    return withHeaderOf(*newer, compileToPtx(module, newer->compiledAs));
+    return [newer, job = preparePtx(module, newer->compiledAs)]() mutable {
+      return withHeaderOf(*newer, job());
+    };
   Triple triple("nvptx64-nvidia-cuda");
   std::string error;
   std::unique_ptr<TargetMachine> machine(
       TargetRegistry::lookupTarget(triple, error)
           ->createTargetMachine(triple, chip, "", TargetOptions(), std::nullopt));
-  LLVMContext context;
-  std::unique_ptr<Module> translated = mlir::translateModuleToLLVMIR(module, context);
+  // The context owns the module.
+  auto context = std::make_unique<LLVMContext>();
+  Module *translated = mlir::translateModuleToLLVMIR(module, *context).release();
   if (!translated)
     throw Error("a GPU kernel cannot be translated to LLVM IR");
   translated->setTargetTriple(triple);
@@ -115,14 +128,9 @@ std::string compileToPtx(mlir::Operation *module, StringRef chip) {
   if (const Function *missing = findUnresolved(*translated))
     throw Error("a GPU kernel needs the function " + missing->getName().str() +
                 ", which libdevice does not have");
-  optimize(*translated, *machine);
-
-  SmallString<0> ptx;
-  raw_svector_ostream stream(ptx);
-  legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile);
-  passes.run(*translated);
-  return std::string(ptx);
+  return [context = std::move(context), machine = std::move(machine), translated] {
+    return emitPtx(*translated, *machine);
+  };
 }
 
 } // namespace sparsa

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "llvm/ADT/FunctionExtras.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <string>
@@ -13,11 +14,12 @@ namespace sparsa {
 /// Marks a `gpu.module` as generated, and names the global that is to hold its PTX.
 constexpr llvm::StringLiteral kPtxAttribute = "sparsa.ptx";
 
-/// Compiles a module of the LLVM and NVVM dialects. Throws if it needs a function that cannot be
-/// found.
-std::string compileToPtx(mlir::Operation *module, llvm::StringRef chip);
+/// Translates a module of the LLVM and NVVM dialects, and throws if it needs a function that cannot
+/// be found. The job that gives its PTX no longer needs MLIR, so any thread may run it, once.
+using PtxJob = llvm::unique_function<std::string()>;
+PtxJob preparePtx(mlir::Operation *module, llvm::StringRef chip);
 
-/// Whether `compileToPtx` can compile for `chip`.
+/// Whether `preparePtx` can compile for `chip`.
 bool isKnownGpu(llvm::StringRef chip);
 
 } // namespace sparsa
