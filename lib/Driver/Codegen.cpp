@@ -1,5 +1,6 @@
 #include "Driver/Codegen.h"
 
+#include "Target/CPU/OrderedExtremes.h"
 #include "Target/Optimize.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -76,6 +77,8 @@ std::string generateHostCode(mlir::ModuleOp module, const Chip &cpu, CodeKind ki
     throw Error("the program cannot be translated to LLVM IR");
   translated->setTargetTriple(machine->getTargetTriple());
   prepareSymbols(*translated);
+  for (llvm::Function &function : *translated)
+    orderExtremes(function);
   optimize(*translated, *machine);
 
   SmallString<0> code;

@@ -32,6 +32,16 @@ static bool isForEachEntry(Operation *op) {
   return false;
 }
 
+/// A CPU holds each such total in two vectors.
+static bool keepsExtremes(iter::ForOp loop) {
+  return loop &&
+         llvm::all_of(combinersOf(loop.getCombinersAttr()),
+                      [](Combiner combiner) {
+                        return combiner == Combiner::Minimum || combiner == Combiner::Maximum;
+                      }) &&
+         isReduction(loop);
+}
+
 TileChooser::TileChooser(const KernelModel &model, iter::NestOp nest,
                          const Preferences &preferences)
     : model(model), nest(nest), preferences(preferences) {
@@ -111,7 +121,7 @@ TileAttr TileChooser::vectorsAlong(int64_t variable, bool atomic) const {
     most = extent ? kMostReducedVectors : most / 4;
   else if (!extent)
     most /= 2;
-  else
+  else if (!keepsExtremes(entries))
     most *= 2; // Totals that spill from the registers cost less than a second pass.
   uint64_t vectors = extent ? llvm::divideCeil(*extent, vector) : most;
   // Passes of equal size, each of which walks the sparse row again.

@@ -133,3 +133,26 @@ def test_extremes_pass_nan_on_and_order_zeros(name, format, dtype):
     z = sparsa.compile(f"z(i) = {name}(x(i), y(i))", formats={"z": "dense"})(x=x, y=y)
     np.testing.assert_array_equal(np.asarray(z), expected, strict=True)
     np.testing.assert_array_equal(np.signbit(np.asarray(z)), np.signbit(expected))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("width", [2, 8, 37, 128])
+@pytest.mark.parametrize("name", ["min", "max"])
+def test_reductions_to_an_extreme_pass_either_nan_on_and_order_zeros(name, width, dtype):
+    ordered = np.array([-np.nan, -np.inf, -2, -1e-40, -0.0, 0.0, 1e-40, 3, np.inf, np.nan], dtype)
+    triples = np.indices((len(ordered),) * 3).reshape(3, -1).T
+
+    def check(result, ranks, axis):
+        expected = ordered[getattr(ranks, name)(axis)]
+        expected[np.isnan(ordered[ranks]).any(axis)] = np.nan
+        np.testing.assert_array_equal(np.asarray(result), expected, strict=True)
+        assert (np.signbit(np.asarray(result)) == np.signbit(expected))[~np.isnan(expected)].all()
+
+    ranks = np.random.default_rng(0).choice(3, (len(triples), width))
+    ranks = np.take_along_axis(triples, ranks, 1)
+    check(sparsa.compile(f"y(i) = {name}[k](X(i,k))")(X=ordered[ranks]), ranks, 1)
+
+    rows = sp.csr_array(np.repeat(np.eye(len(triples) // 4, dtype=dtype), 4, axis=1))
+    ranks = np.random.default_rng(1).permutation(ranks)
+    gather = sparsa.compile(f"Y(i,k) = {name}[j](stored(A(i,j), X(j,k)))")
+    check(gather(A=rows, X=ordered[ranks]), ranks.reshape(-1, 4, width), 1)
