@@ -28,8 +28,11 @@ constexpr int64_t kFewKeys = 1 << 16;
 constexpr int64_t kShortWalk = 16;
 /// A block gets through so many keys of its bitmap in the time of one product.
 constexpr double kKeysPerProduct = 128;
-/// Each window of a bitmap walks the row's products again.
-constexpr int64_t kMostWindows = 16;
+/// Of a spilled row's window. More leave room for fewer blocks, and fewer walk the row more often.
+constexpr int64_t kLeastWindowWords = 1024;
+constexpr int64_t kMostWindowWords = 8192;
+/// Rows without hubs sort a table sooner than they look through the words of more keys.
+constexpr int64_t kMostKeysWithoutHubs = int64_t{1} << 22;
 
 bool hasShortRuns(const Pattern &pattern) {
   return pattern.valueCount() < kShortRun * pattern.levels().rbegin()[1].count;
@@ -39,7 +42,7 @@ bool hasShortRuns(const Pattern &pattern) {
 bool hasFewKeys(const Call &call) {
   int64_t keys = call.workspaceKeys();
   if (call.isOnGpu())
-    return keys <= windowKeys(call);
+    return keys <= BitmapLayout::keysIn(cuda::device().sharedBytesPerBlock);
   return keys <= kMostDirectKeys && keys <= std::max(kFewKeys, 2 * call.entries() / threadCount());
 }
 
@@ -97,15 +100,27 @@ bool slicesAreDue(const Call &call, const VariantSpec &variant) {
                                   call.earlierUses(variant.guide) >= variant.minUses);
 }
 
-int64_t windowKeys(const Call &call) {
-  return std::clamp<int64_t>(call.workspaceKeys(), 1,
-                             BitmapLayout::keysIn(cuda::device().sharedBytesPerBlock));
+int64_t windowKeys(const Call &call, const VariantSpec &variant) {
+  int64_t words = kMostWindowWords;
+  if (variant.guide != kNoTensor) {
+    // In a square, no row has more products than the longest has, squared.
+    int64_t longest = std::min(RowLengths::of(call.guideOf(variant)).longest, words);
+    words = std::clamp(longest * longest, kLeastWindowWords, words);
+  }
+  return std::min(words, call.workspaceKeys() / BitmapLayout::kWordBits + 1) *
+         BitmapLayout::kWordBits;
+}
+
+int64_t bytesOfSpilledBitmaps(const Call &call, const VariantSpec &variant) {
+  return BitmapLayout::bytesFor(windowKeys(call, variant)) +
+         BitmapLayout::bytesFor(call.workspaceKeys() / BitmapLayout::kWordBits);
 }
 
 bool marksSpilledRows(const Call &call, const VariantSpec &variant) {
   // Hubs make rows too long for tables in shared memory, and those in global memory sort slowly.
   bool hasHubs = variant.guide != kNoTensor && !RowLengths::of(call.guideOf(variant)).areAlike();
-  return call.workspaceKeys() <= (hasHubs ? kMostWindows : 1) * windowKeys(call);
+  return (hasHubs || call.workspaceKeys() <= kMostKeysWithoutHubs) &&
+         bytesOfSpilledBitmaps(call, variant) <= cuda::device().sharedBytesPerBlock;
 }
 
 bool canRun(const Call &call, const VariantSpec &variant) {

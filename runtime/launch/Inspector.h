@@ -20,7 +20,8 @@ bool slicesAreDue(const Call &call, const VariantSpec &variant);
 bool scatters(const Call &call);
 bool interleaves(const Call &call);
 /// The value of `ParameterSource::WindowKeys`.
-int64_t windowKeys(const Call &call);
+int64_t windowKeys(const Call &call, const VariantSpec &variant);
+int64_t bytesOfSpilledBitmaps(const Call &call, const VariantSpec &variant);
 /// Whether spilled rows get bitmaps rather than hash tables.
 bool marksSpilledRows(const Call &call, const VariantSpec &variant);
 

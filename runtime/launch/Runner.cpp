@@ -113,7 +113,7 @@ uint64_t Runner::resolve(Parameter parameter, const Partition &over, const Buffe
   case ParameterSource::FirstSlot:
     return firstSlot;
   case ParameterSource::WindowKeys:
-    return windowKeys(call);
+    return windowKeys(call, variant);
   case ParameterSource::MostSlots:
     return marksSpilledRows() ? kSpillSlots : INT64_MAX;
   case ParameterSource::Segments:
@@ -173,9 +173,11 @@ void Runner::run(const EntrySpec &entry, const Partition &over, const BufferPtr 
   if (device == Device::Cuda) {
     int64_t blocks =
         over.bins ? over.bins->blocks : ceilDiv(checkedExtent(over.parts, over.lanes), entry.block);
-    int64_t sharedBytes = variant.direct || isMarked(entry.phase)
-                              ? BitmapLayout::bytesFor(windowKeys(call))
-                              : entry.sharedBytes;
+    int64_t sharedBytes = entry.sharedBytes;
+    if (variant.direct)
+      sharedBytes = BitmapLayout::bytesFor(call.workspaceKeys());
+    else if (isMarked(entry.phase))
+      sharedBytes = bytesOfSpilledBitmaps(call, variant);
     return cuda::launch(kernel.function(entry), blocks, entry.block, parameters, sharedBytes);
   }
   auto codeOf = [&](const EntrySpec *of) {

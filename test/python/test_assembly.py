@@ -146,8 +146,17 @@ def test_a_block_takes_each_spilled_row(columns, kernel, dtype):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("schedule", ["unit=subwarp", "unit=subwarp,combine=atomic"])
+def test_a_spilled_row_takes_several_windows(schedule):
+    A, B = with_rows([1, 4, 0, 2], 4, 0), with_rows([9000, 20_000, 300, 0], 2**21 + 5, 1)
+    result, activity = run(SPGEMM, schedule, "cuda", A=A, B=B)
+    assert any(launch.kernel.endswith("write_marked") for launch in activity.launches)
+    assert_stored_alike(result, product(A, B))
+
+
+@pytest.mark.gpu
 def test_spilled_tables_take_turns():
-    A, B = with_rows([1] * 2200, 5, 0), with_rows([2100] * 5, 2**20, 1)
+    A, B = with_rows([1] * 2200, 5, 0), with_rows([2100] * 5, 2**23, 1)
     result, activity = run(SPGEMM, "unit=subwarp", "cuda", A=A, B=B)
     rounds = [launch.times for launch in activity.launches if "write_hashed" in launch.kernel]
     assert sum(rounds) == 3

@@ -59,7 +59,7 @@ enum class ParameterSource : uint8_t {
   /// Spilled rows take turns in the workspace. Part n has the one whose slots begin n times
   /// `kSpillSlots` after this, if one does.
   FirstSlot,
-  /// How many keys a block's bitmap holds at a time.
+  /// How many keys the bitmap of a spilled row holds at a time, in whole words.
   WindowKeys,
   /// Of the calling thread's block.
   SharedMemory,
