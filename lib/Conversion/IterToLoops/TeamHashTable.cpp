@@ -15,6 +15,9 @@ using namespace mlir;
 namespace sparsa {
 namespace {
 
+/// So few keys find their places sooner by comparing each with all than by a sort.
+constexpr int64_t kMostRankedKeys = 64;
+
 /// Of one sub-warp's shared memory: its count of keys, its values, its keys and their list.
 struct SharedTable {
   static constexpr unsigned kSlotsPerLane = 16;
@@ -193,15 +196,27 @@ private:
     };
     team.fill(workspace, {.scatter = combine, .isOrdered = true});
     Value count = keyCount.loadInteger(zero);
-    sort(slots.list, count);
+    Value isFew = emitter.less(count, emitter.constant(kMostRankedKeys + 1));
+    sort(slots.list, emitter.select(isFew, zero, count));
     RowWriter writer(emitter, workspace->getParentOfType<iter::NestOp>());
-    team.forEach(count, [&](Value entry) {
-      Value key = slots.list.loadInteger(entry);
+    team.forEach(count, [&](Value listed) {
+      Value key = slots.list.loadInteger(listed);
+      Value entry =
+          emitter.choose(isFew, [&] { return countSmaller(slots.list, count, key); }, listed);
       Value slot = probe(slots, key, [&](Value at) { return slots.keys.loadInteger(at); })[0];
       writer.writeCoordinate(entry, key);
       writer.writeValue(entry, slots.values.load(slot));
     });
     team.once([&] { writer.endRow(rowOf(workspace), count); });
+  }
+
+  Value countSmaller(const Array &list, Value count, Value key) {
+    Type i32 = emitter.getI32Type();
+    return emitter.toI64(
+        emitter.forLoop(zero, count, one, emitter.zero(i32), [&](Value other, ValueRange now) {
+          Value isSmaller = emitter.toI64(emitter.less(list.loadInteger(other), key));
+          return Values{emitter.add(now[0], emitter.fromI64(isSmaller, i32))};
+        })[0]);
   }
 
   /// Batcher's bitonic sort, in the form where every exchange puts the smaller key first. Keys past
