@@ -156,10 +156,10 @@ def test_a_spilled_row_takes_several_windows(schedule):
 
 @pytest.mark.gpu
 def test_spilled_tables_take_turns():
-    A, B = with_rows([1] * 2200, 5, 0), with_rows([2100] * 5, 2**23, 1)
+    A, B = with_rows([1] * 4000, 5, 0), with_rows([2100] * 5, 2**22 + 1, 1)
     result, activity = run(SPGEMM, "unit=subwarp", "cuda", A=A, B=B)
     rounds = [launch.times for launch in activity.launches if "write_hashed" in launch.kernel]
-    assert sum(rounds) == 3
-    all_tables = 2200 * 8192 * 20
+    assert sum(rounds) == 4
+    all_tables = 4000 * 8192 * 20
     assert 8 * result.nnz < activity.peak_device_bytes < all_tables + 8 * result.nnz
     assert_stored_alike(result, A @ B)

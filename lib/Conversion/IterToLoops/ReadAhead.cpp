@@ -21,6 +21,13 @@ Values ReadAhead::emit(Emitter &emitter, Value position, Value mask) const {
   });
 }
 
+void ReadAhead::prefetch(Emitter &emitter, Value position, bool withValues) const {
+  for (iter::LoadOp load : loads)
+    if (Operation *buffer = load.getBuffer().getDefiningOp();
+        withValues || isa<iter::CoordinatesOp>(buffer))
+      iter::PrefetchOp::create(emitter, emitter.clone(*buffer)->getResult(0), position);
+}
+
 SmallVector<std::pair<Value, Value>> ReadAhead::pairWith(ValueRange loaded) const {
   SmallVector<std::pair<Value, Value>> pairs;
   for (auto [load, value] : llvm::zip_equal(loads, loaded))

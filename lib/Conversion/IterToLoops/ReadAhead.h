@@ -13,6 +13,8 @@ public:
 
   /// Makes the loads at `position`. `mask` may be null.
   Values emit(Emitter &emitter, mlir::Value position, mlir::Value mask) const;
+  /// Only asks for the coordinates at `position`, and perhaps the values.
+  void prefetch(Emitter &emitter, mlir::Value position, bool withValues) const;
   /// Each load's result in the loop, with what stands for it.
   llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> pairWith(mlir::ValueRange loaded) const;
 

@@ -2,6 +2,7 @@
 
 #include "Analysis/NestShape.h"
 #include "Conversion/IterToLoops/Accumulate.h"
+#include "Conversion/IterToLoops/ReadAhead.h"
 #include "Conversion/IterToLoops/Steps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -67,13 +68,38 @@ static iter::ForOp outerLoopOf(Block &fill, const SetVector<iter::ForOp> &keyLoo
   return outer.getNumResults() == 0 && !keyLoops.contains(outer) ? outer : iter::ForOp();
 }
 
+static SetVector<iter::ForOp> keyLoopsOf(Block &fill) {
+  SetVector<iter::ForOp> keyLoops;
+  fill.walk([&](iter::ScatterOp op) { keyLoops.insert(op->getParentOfType<iter::ForOp>()); });
+  return keyLoops;
+}
+
+void Team::prefetch(iter::WorkspaceOp workspace, bool withValues) const {
+  OwningOpRef<iter::WorkspaceOp> copy = cast<iter::WorkspaceOp>(emitter.clone(*workspace));
+  Block &loops = copy->getFill().front();
+  SetVector<iter::ForOp> keyLoops = keyLoopsOf(loops);
+  iter::ForOp outer = outerLoopOf(loops, keyLoops);
+  if (!outer)
+    return;
+  OpBuilder::InsertionGuard guard(emitter);
+  for (iter::ForOp loop : keyLoops) {
+    emitter.setInsertionPoint(loop);
+    ReadAhead(loop).prefetch(emitter, loop.getBegin(), withValues);
+    loop.erase();
+  }
+  emitter.setInsertionPoint(outer);
+  emitShare(emitter, outer, lane, size);
+  outer.erase();
+  emitter.setInsertionPointAfter(*copy);
+  emitCopy(emitter, loops, {});
+}
+
 void Team::fill(iter::WorkspaceOp workspace, const Fill &how) const {
   OwningOpRef<iter::WorkspaceOp> copy = cast<iter::WorkspaceOp>(emitter.clone(*workspace));
   Block &loops = copy->getFill().front();
-  SetVector<iter::ForOp> keyLoops;
+  SetVector<iter::ForOp> keyLoops = keyLoopsOf(loops);
   OpBuilder::InsertionGuard guard(emitter);
   loops.walk([&](iter::ScatterOp op) {
-    keyLoops.insert(op->getParentOfType<iter::ForOp>());
     emitter.setInsertionPoint(op);
     how.scatter(op);
     op.erase();
@@ -113,6 +139,8 @@ void lowerTeamWorkspaces(iter::NestOp nest, ScheduleAttr schedule, Phase phase) 
   for (iter::WorkspaceOp workspace : workspaces) {
     Emitter emitter(workspace.getLoc(), workspace);
     Team team(emitter, schedule.getLanes());
+    team.prefetch(workspace, phase == Phase::Main || phase == Phase::WriteHashed ||
+                                 phase == Phase::WriteMarked);
     (schedule.getDirect() ? emitTeamBitmap : emitTeamHashTable)(team, workspace, schedule, phase);
     workspace.erase();
   }

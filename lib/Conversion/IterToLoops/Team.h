@@ -48,6 +48,9 @@ public:
   /// Emits the loops that fill `workspace`, shared among the lanes, which then wait for each other.
   void fill(iter::WorkspaceOp workspace, const Fill &how) const;
 
+  /// Each lane asks for the start of another loop over keys, which `fill` would wait for in turn.
+  void prefetch(iter::WorkspaceOp workspace, bool withValues) const;
+
   Emitter &emitter;
   const unsigned size;
   const mlir::Value lane;

@@ -139,8 +139,12 @@ public:
                               /*syncscope=*/"device");
   }
 
-  /// Other warps hide the latency.
-  void prefetch(Emitter &, Value) override {}
+  /// LLVM has this instruction only from sm_90 on.
+  void prefetch(Emitter &emitter, Value address) override {
+    LLVM::InlineAsmOp::create(emitter, TypeRange(), address, "prefetch.global.L2 [$0];", "l",
+                              /*has_side_effects=*/true, /*is_align_stack=*/false,
+                              LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
+  }
 
   Value shuffle(Emitter &emitter, Value value, unsigned from, bool butterfly) override {
     auto i32 = [&](unsigned number) -> Value {
