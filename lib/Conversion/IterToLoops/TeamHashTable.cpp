@@ -16,7 +16,7 @@ namespace sparsa {
 namespace {
 
 /// So few keys find their places sooner by comparing each with all than by a sort.
-constexpr int64_t kMostRankedKeys = 64;
+constexpr int64_t kMostRankedKeys = 128;
 
 /// Of one sub-warp's shared memory: its count of keys, its values, its keys and their list.
 struct SharedTable {
