@@ -37,11 +37,23 @@ foreach(instruction Wgmma Mma)
       endif()
       string(COMPARE EQUAL ${ptx_type} s8 is_integer)
       set(name ${instruction}${our_type}_${shape})
-      add_module(${name} ${instruction} ${chip} -DSPARSA_KERNEL_NAME=sparsa${name} -DSPARSA_TYPE=${ptx_type}
+      set(macros -DSPARSA_KERNEL_NAME=sparsa${name} -DSPARSA_TYPE=${ptx_type}
         -DSPARSA_ELEMENT_TYPE=${our_type} -DSPARSA_ELEMENT_BYTES=${bytes} -DSPARSA_IS_INTEGER=${is_integer}
         -DSPARSA_ROWS=${rows} -DSPARSA_TOKENS=${tokens} -DSPARSA_STAGE_DEPTH=${depth})
+      set(forms "")
+      foreach(order "" ByDepth)
+        foreach(ending "" Plain)
+          if(((order OR ending) AND NOT (instruction STREQUAL Wgmma AND bytes EQUAL 2)) OR (order AND tokens LESS 64))
+            string(APPEND forms "nullptr,")
+          else()
+            add_module(${name}${order}${ending} ${instruction} ${chip} ${macros}
+              -DSPARSA_INPUTS_BY_DEPTH=$<BOOL:${order}> -DSPARSA_PLAIN_OUTPUT=$<BOOL:${ending}>)
+            string(APPEND forms "k${name}${order}${ending},")
+          endif()
+        endforeach()
+      endforeach()
       string(APPEND rows_of_table "{Instruction::${instruction}, ElementType::${our_type}, ${rows}, ${tokens}, "
-        "${depth}, \"sparsa${name}\", k${name}},\n")
+        "${depth}, \"sparsa${name}\", {${forms}}},\n")
     endforeach()
   endforeach()
 endforeach()

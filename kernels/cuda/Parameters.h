@@ -90,10 +90,6 @@ struct WgmmaParameters {
   /// taken before the next tokens.
   unsigned featureParts, tokenParts, band;
   unsigned chunksOffset, barriersOffset;
-  /// The inputs are stored k by k, which only 16-bit types and 64 tokens or more allow.
-  bool areInputsByDepth;
-  /// As PlainOutput.h needs it.
-  bool isOutputPlain;
 };
 
 /// As many as leave room for two blocks in the shared memory of an sm_80.

@@ -29,6 +29,9 @@ constexpr bool kIsInteger = SPARSA_IS_INTEGER;
 constexpr unsigned kRows = SPARSA_ROWS;
 constexpr unsigned kTokens = SPARSA_TOKENS;
 constexpr unsigned kDepth = SPARSA_STAGE_DEPTH;
+/// The kernel's `Form`.
+constexpr bool kAreInputsByDepth = SPARSA_INPUTS_BY_DEPTH;
+constexpr bool kIsOutputPlain = SPARSA_PLAIN_OUTPUT;
 constexpr unsigned kTileBytes = tileBytes(kElementBytes);
 constexpr unsigned kInputTileBytes = kTokens * kLineBytes;
 
@@ -100,6 +103,11 @@ struct Sums {
         continue;
       unsigned row = chunk / kChunksInRow;
       unsigned start = chunk % kChunksInRow * kChunkWidth;
+      static_assert(kChunkWidth <= 32, "each lane holds the scale of one token");
+      float tokenScale =
+          kElementBytes == 1
+              ? scaleAt(output.tokenScale, corner.token + start + threadIndex() % 32, output.tokens)
+              : 1;
 #pragma unroll
       for (unsigned index = 0; index < kChunkWidth / 2; ++index) {
         uint32_t bits = registers[row][start / 2 + index];
@@ -109,7 +117,7 @@ struct Sums {
         unsigned half = index / 2 % 2;
         if (kElementBytes == 1)
           sum *= terms.scale[row][half] *
-                 scaleAt(output.tokenScale, corner.token + start + tokenOf(index), output.tokens);
+                 __nvvm_shfl_sync_idx_f32(~0U, tokenScale, tokenOf(index), 31);
         if (!kIsInteger || output.type != ElementType::I32)
           bits = bitsOf(sum + terms.bias[row][half]);
         storeShared(buffer + (chunk - first) * kChunkBytes + tokenOf(index) * tokenStride +

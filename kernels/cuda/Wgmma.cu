@@ -14,7 +14,8 @@ static_assert(kRows == 1, "more tokens serve a group better than more rows");
 constexpr bool kAddsStagesItself = kElementBytes == 1 && !kIsInteger;
 /// With few tokens a product is short, and its stage is better given back at once.
 constexpr bool kOverlapsStages = kTokens >= 64 && !kAddsStagesItself;
-constexpr bool kTakesInputsByDepth = kElementBytes == 2 && kTokens >= kBoxTokens;
+static_assert(!kIsOutputPlain || kElementBytes == 2);
+static_assert(!kAreInputsByDepth || (kElementBytes == 2 && kTokens >= kBoxTokens));
 constexpr unsigned kStageInputBytes = kDepth * kInputTileBytes;
 constexpr unsigned kStageRowBytes = kDepth * kTileBytes;
 
@@ -46,7 +47,7 @@ public:
     unsigned group = __nvvm_shfl_sync_idx_i32(~0U, threadIndex() / kGroupThreads, 0, 31);
     if (group == groups) {
       if (isElected())
-        produceAll();
+        forEachPart([&](Corner corner) SPARSA_INLINE { produce(corner); });
       syncWarp();
       if (in.splits > 1)
         meetCluster(); // Where the groups have left their sums.
@@ -94,17 +95,7 @@ private:
     }
   }
 
-  SPARSA_DEVICE void produceAll() {
-    forEachPart([&](Corner corner) SPARSA_INLINE {
-      if (kTakesInputsByDepth && in.areInputsByDepth)
-        produce<kTakesInputsByDepth>(corner);
-      else
-        produce<false>(corner);
-    });
-  }
-
   /// One thread's instructions are slow enough to starve the groups, so the loop holds few.
-  template <bool ByDepth>
   SPARSA_DEVICE void produce(Corner corner) {
     uint64_t policy = cachePolicy(in.tokenParts == 1);
     // Past the last row, any weights will do.
@@ -126,7 +117,7 @@ private:
       for (unsigned tile = 0; tile < kDepth; ++tile) {
         Shared to = inputs() + tile * kInputTileBytes;
         unsigned k = (stage * kDepth + tile) * (kLineBytes / kElementBytes);
-        if constexpr (ByDepth) {
+        if constexpr (kAreInputsByDepth) {
 #pragma unroll
           for (unsigned box = 0; box < kTokens / kBoxTokens; ++box)
             copyBox(to + box * kBoxBytes, in.inputs, corner.token + box * kBoxTokens, k,
@@ -145,13 +136,10 @@ private:
     if (kHasSpareRegisters)
       terms.load(in.output, corner, split == 0);
     Sums sums;
-    if (kTakesInputsByDepth && in.areInputsByDepth)
-      multiply<kTakesInputsByDepth>(sums, group);
-    else
-      multiply<false>(sums, group);
+    multiply(sums, group);
     if (!kHasSpareRegisters)
       terms.load(in.output, corner, split == 0);
-    if (kElementBytes == 2 && in.isOutputPlain)
+    if constexpr (kIsOutputPlain)
       storePlainly(sums, chunksOf(group, 1), in.output, corner, terms,
                    [&]() SPARSA_INLINE { syncGroup(group); });
     else
@@ -161,15 +149,14 @@ private:
   /// Tells the producer that this thread is done with a stage.
   SPARSA_DEVICE void release(unsigned used) const { arrive(empty(used)); }
 
-  template <bool ByDepth>
   SPARSA_DEVICE void multiply(Sums &sums, unsigned group) {
     if constexpr (kOverlapsStages)
-      return multiplyOverlapped<ByDepth>(sums, group);
+      return multiplyOverlapped(sums, group);
     Sums ofStage;
     SumRegisters &target = (kAddsStagesItself ? ofStage : sums).registers[0];
 #pragma nounroll
     for (unsigned stage = firstStage; stage < endStage; ++stage, advance()) {
-      startStage<ByDepth>(target, group);
+      startStage(target, group);
       awaitProducts<0>();
       pin(target);
       release(slot);
@@ -185,11 +172,10 @@ private:
 
   /// Starts each stage before the last has ended. A product reads its metadata while it runs, so
   /// stages go in pairs, with registers of their own.
-  template <bool ByDepth>
   SPARSA_DEVICE void multiplyOverlapped(Sums &sums, unsigned group) {
     unsigned running = 0;
     auto step = [&](bool isFirst) SPARSA_INLINE {
-      startStage<ByDepth>(sums.registers[0], group);
+      startStage(sums.registers[0], group);
       awaitProducts<1>();
       if (!isFirst)
         release(running);
@@ -210,7 +196,6 @@ private:
     release(running);
   }
 
-  template <bool ByDepth>
   SPARSA_DEVICE void startStage(SumRegisters &sums, unsigned group) const {
     wait(full(slot), parity);
     Shared tiles = weights(group);
@@ -228,9 +213,8 @@ private:
     for (unsigned tile = 0; tile < kDepth; ++tile) {
       uint32_t left = startOf(tiles) + tile * kTileBytes / kDescriptorUnit;
       uint32_t right = startOf(inputs()) + tile * kInputTileBytes / kDescriptorUnit;
-      startProduct<0, ByDepth>(sums, left, right, metadata[tile][0],
-                               !kAddsStagesItself || tile > 0);
-      startProduct<1, ByDepth>(sums, left, right, metadata[tile][1], true);
+      startProduct<0>(sums, left, right, metadata[tile][0], !kAddsStagesItself || tile > 0);
+      startProduct<1>(sums, left, right, metadata[tile][1], true);
     }
     commitProducts();
   }

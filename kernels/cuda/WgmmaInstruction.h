@@ -52,13 +52,13 @@ SPARSA_DEVICE uint64_t describe(uint32_t start, unsigned leadingBytes, unsigned 
 }
 
 /// Adds one step of a tile of weights times a tile of inputs to `sums`, or replaces them.
-template <unsigned Step, bool ByDepth>
+template <unsigned Step>
 SPARSA_DEVICE void startProduct(SumRegisters &sums, uint32_t weights, uint32_t inputs,
                                 uint32_t metadata, bool adds) {
-  constexpr unsigned kInputStepBytes = (ByDepth ? kBoxBytes : kLineBytes) / kStepsInTile;
+  constexpr unsigned kInputStepBytes = (kAreInputsByDepth ? kBoxBytes : kLineBytes) / kStepsInTile;
   uint64_t left = describe(weights + Step * kStepValueBytes / kDescriptorUnit, 128, 256, false);
   uint64_t right = describe(inputs + Step * kInputStepBytes / kDescriptorUnit,
-                            ByDepth ? kBoxBytes : 16, 8 * kLineBytes, true);
+                            kAreInputsByDepth ? kBoxBytes : 16, 8 * kLineBytes, true);
   asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %[adds], 0;\n"
                "wgmma.mma_async.sp.sync.aligned.m64n" SPARSA_TEXT(SPARSA_TOKENS)
                    SPARSA_DEPTH SPARSA_TYPES
@@ -67,7 +67,7 @@ SPARSA_DEVICE void startProduct(SumRegisters &sums, uint32_t weights, uint32_t i
                : SPARSA_SUM_OPERANDS
                : [left] "l"(left), [right] "l"(right), [metadata] "r"(metadata),
                  [selector] "n"(kElementBytes == 2 ? Step : 0), [adds] "r"(int{adds}),
-                 [byDepth] "n"(int{ByDepth})
+                 [byDepth] "n"(int{kAreInputsByDepth})
                : "memory");
 }
 

@@ -1,7 +1,6 @@
 #include "tuned/Configuration.h"
 
 #include "core/Sizes.h"
-#include "cuda/Driver.h"
 #include "sparsa/Runtime/Error.h"
 #include "tuned/Estimate.h"
 #include "tuned/Weights.h"
@@ -150,12 +149,6 @@ Configuration choose(const Problem &problem, const std::string &schedule) {
   if (!found)
     throw Error("no tensor-core kernel for this product and GPU has the schedule '" + schedule +
                 "'; without one, it would be '" + choose(problem, "").toString() + "'");
-  if (found->kernel->instruction == Instruction::Wgmma && found->splits == 1) {
-    // Blocks that would only wait for others to finish are left out.
-    int64_t resident = cuda::residentClusters(functionOf(*found->kernel),
-                                              {1, found->threads(), found->sharedBytes, 1});
-    found->blocks = std::min(found->blocks, std::max<int64_t>(resident, 1));
-  }
   return *found;
 }
 

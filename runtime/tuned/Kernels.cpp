@@ -4,7 +4,7 @@
 #include "kernels/cuda/Parameters.h"
 #include "sparsa/Runtime/Error.h"
 
-#include <unordered_map>
+#include <map>
 
 namespace sparsa::tuned {
 namespace {
@@ -12,21 +12,22 @@ namespace {
 #include "TunedKernels.inc"
 
 const cuda::Function &loaded(const char *ptx, const char *name, bool needsSharedMemory) {
-  thread_local std::unordered_map<const char *, cuda::Function> functions;
-  if (auto found = functions.find(name); found != functions.end())
+  // The forms of a kernel share its name, and the helpers their text.
+  thread_local std::map<std::pair<const char *, const char *>, cuda::Function> functions;
+  if (auto found = functions.find({ptx, name}); found != functions.end())
     return found->second;
   cuda::Function function = cuda::loadFunction(ptx, name);
   if (needsSharedMemory)
     cuda::allowSharedBytes(function, cuda::device().sharedBytesPerBlock);
-  return functions.emplace(name, std::move(function)).first->second;
+  return functions.emplace(std::pair(ptx, name), std::move(function)).first->second;
 }
 
 } // namespace
 
 std::span<const Kernel> kernelTable() { return kKernels; }
 
-const cuda::Function &functionOf(const Kernel &kernel) {
-  return loaded(kernel.ptx, kernel.name, true);
+const cuda::Function &functionOf(const Kernel &kernel, Form form) {
+  return loaded(kernel.ptxOf(form), kernel.name, true);
 }
 
 const cuda::Function &blockFunction(BlockJob job, ElementType type, unsigned side) {

@@ -8,19 +8,33 @@
 #include "tuned/Configuration.h"
 #include "tuned/Inputs.h"
 
+#include <map>
+
 namespace sparsa::tuned {
 namespace {
 
-void run(const Configuration &configuration, void *parameters, unsigned cluster) {
+/// Blocks that would only wait for others to finish are left out.
+int64_t blocksThatFit(const cuda::Function &function, const Configuration &configuration) {
+  thread_local std::map<std::tuple<const cuda::Function *, unsigned, unsigned>, int64_t> known;
+  int64_t &most = known[{&function, configuration.threads(), configuration.sharedBytes}];
+  if (most == 0)
+    most = std::max(1, cuda::residentClusters(
+                           function, {1, configuration.threads(), configuration.sharedBytes, 1}));
+  return std::min(configuration.blocks, most);
+}
+
+void run(const Configuration &configuration, Form form, void *parameters, unsigned cluster) {
+  const cuda::Function &function = functionOf(*configuration.kernel, form);
+  bool staysResident = configuration.kernel->instruction == Instruction::Wgmma && cluster == 1;
+  int64_t blocks = staysResident ? blocksThatFit(function, configuration) : configuration.blocks;
   cuda::launchWithAddresses(
-      functionOf(*configuration.kernel),
-      {configuration.blocks, configuration.threads(), configuration.sharedBytes, cluster},
-      &parameters);
+      function, {blocks, configuration.threads(), configuration.sharedBytes, cluster}, &parameters);
 }
 
 bool isPlain(const Output &output, const Configuration &configuration) {
-  return configuration.splits == 1 && output.type == configuration.kernel->type && output.byToken &&
-         !output.addend && output.features % kPiece == 0 &&
+  return configuration.kernel->ptxOf({.isOutputPlain = true}) && configuration.splits == 1 &&
+         output.type == configuration.kernel->type && output.byToken && !output.addend &&
+         output.features % kPiece == 0 &&
          reinterpret_cast<uintptr_t>(output.data) % kVectorBytes == 0 &&
          (output.activation == Activation::None || output.activation == Activation::Relu);
 }
@@ -39,10 +53,9 @@ void runWgmma(const Configuration &configuration, const Inputs &inputs, Tiles ti
                              .tokenParts = configuration.tokenParts,
                              .band = kBandFeatures / configuration.featuresInPart(),
                              .chunksOffset = configuration.chunksOffset,
-                             .barriersOffset = configuration.barriersOffset,
-                             .areInputsByDepth = !inputs.byToken,
-                             .isOutputPlain = isPlain(output, configuration)};
-  run(configuration, &parameters, configuration.splits);
+                             .barriersOffset = configuration.barriersOffset};
+  run(configuration, {!inputs.byToken, isPlain(output, configuration)}, &parameters,
+      configuration.splits);
 }
 
 void runMma(const Configuration &configuration, const Inputs &inputs, Tiles tiles,
@@ -54,7 +67,7 @@ void runMma(const Configuration &configuration, const Inputs &inputs, Tiles tile
                            configuration.splits,
                            configuration.tokenParts};
   if (configuration.splits == 1)
-    return run(configuration, &parameters, 1);
+    return run(configuration, {}, &parameters, 1);
   int64_t count = int64_t{output.features} * output.tokens;
   BufferPtr partial = makeBuffer(checkedProduct(count, configuration.splits), sizeof(float));
   Output &raw = parameters.output;
@@ -62,7 +75,7 @@ void runMma(const Configuration &configuration, const Inputs &inputs, Tiles tile
   raw.addend = nullptr;
   raw.activation = Activation::None;
   raw.type = output.type == ElementType::I32 ? output.type : ElementType::F32;
-  run(configuration, &parameters, 1);
+  run(configuration, {}, &parameters, 1);
   SumSplitsParameters sum{static_cast<const uint32_t *>(raw.data), configuration.splits, output};
   launchHelper("sparsaSumSplits", &sum, divideUp(count, int64_t{kPiece} * kHelperThreads));
 }
@@ -90,11 +103,9 @@ void multiply(const Product &product, const std::string &schedule) {
   // One token's features lie side by side in either layout.
   output.byToken = output.byToken || product.tokens == 1;
   const Kernel &kernel = *configuration.kernel;
-  bool takesEitherOrder = kernel.instruction == Instruction::Wgmma && byteSize(kernel.type) == 2 &&
-                          kernel.tokens >= kBoxTokens;
   Inputs inputs(
       {product.inputs, kernel.type, product.tokens, weights.depth, product.areInputsByToken},
-      takesEitherOrder);
+      kernel.ptxOf({.areInputsByDepth = true}) != nullptr);
   if (kernel.instruction == Instruction::Wgmma)
     runWgmma(configuration, inputs, tiles, output);
   else

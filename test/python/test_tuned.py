@@ -86,6 +86,25 @@ def test_the_result_is_that_of_the_cpu(text, dtype, tokens, rounding):
     np.testing.assert_allclose(found, expected, rtol=rounding, atol=2e-6)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+@pytest.mark.parametrize("tokens", [64, 128, 1024])
+def test_one_process_uses_every_form_of_a_kernel(tokens, dtype):
+    random = np.random.default_rng(0)
+    w = nm.prune(random.integers(-1, 2, (8448, 512)).astype(float))
+    x = random.integers(-1, 2, (tokens, 512)).astype(float)
+    weights = sparsa.asarray(w, "2:4").astype(dtype)
+    for text, inputs, expected in [
+        ("Y(t,f) = W(f,k) * X(t,k)", x, x @ w.T),
+        ("Y(t,f) = W(f,k) * X(k,t)", x.T, x @ w.T),
+        ("Y(f,t) = W(f,k) * X(t,k)", x, w @ x.T),
+        ("Y(f,t) = W(f,k) * X(k,t)", x.T, w @ x.T),
+    ]:
+        function = sparsa.compile(text, target="cuda", provider="tuned")
+        result = function(W=weights, X=sparsa.asarray(inputs).astype(dtype))
+        np.testing.assert_array_equal(result.astype("f64").to_numpy(), expected, text)
+
+
 MATMUL = """
 #nm = #sparse_tensor.encoding<{{
   map = (i, j) -> (i : dense, j floordiv 4 : dense, j mod 4 : structured[2, 4]) }}>
