@@ -75,6 +75,11 @@ void *allocate(size_t bytes) {
 
 void release(void *block, size_t bytes) noexcept { pool().release(block, bytes); }
 
+void expectGaps(void *block, size_t bytes) {
+  if (bytes >= kHugePage)
+    madvise(block, bytes, MADV_NOHUGEPAGE);
+}
+
 void copy(void *to, const void *from, size_t bytes) {
   parallelRanges(static_cast<int64_t>(bytes), kBytesPerThread, [=](int64_t begin, int64_t end) {
     std::memcpy(static_cast<char *>(to) + begin, static_cast<const char *>(from) + begin,

@@ -1,6 +1,7 @@
 #include "launch/Assemble.h"
 
 #include "core/Sizes.h"
+#include "cpu/Memory.h"
 #include "launch/Gaps.h"
 #include "sparsa/Runtime/Error.h"
 #include "sparsa/Runtime/Scan.h"
@@ -117,6 +118,9 @@ Tensor assemble(Runner &runner, const LoadedKernel &kernel, std::span<const int6
   size_t valueBytes = byteSize(spec.resultType);
   BufferPtr values = format.levels.back().hasCoordinates() ? makeBuffer(count, valueBytes)
                                                            : allocateZeros(count, valueBytes);
+  if (isEstimated && count > runner.operandEntries())
+    for (Buffer *room : {levels.back().coordinates.get(), values.get()})
+      cpu::expectGaps(room->overwrite(Device::Cpu), room->bytes());
   runner.resultLevels = levels;
   runner.resultValues = values.get();
   runner.run(Phase::Main);
