@@ -149,6 +149,12 @@ auto releaseCapsule(Storage &storage) {
                                   dtypeOf(tensor.elementType()), storage.device);
 }
 
+/// Likewise the address, size and GPU of values that the storage keeps alive.
+nb::tuple releaseMemory(Storage &storage) {
+  auto address = reinterpret_cast<uintptr_t>(giveUp(storage.tensor, Device::Cuda));
+  return nb::make_tuple(address, storage.tensor.values()->bytes(), cuda::device().ordinal);
+}
+
 template <typename... Traits>
 auto share(const Storage &storage) {
   const Tensor &tensor = storage.tensor;
@@ -176,6 +182,7 @@ void bindArrays(nb::module_ &module) {
   module.def("view", &view);
   module.def("release", &release);
   module.def("release_capsule", &releaseCapsule);
+  module.def("release_memory", &releaseMemory);
   module.def("capsule", &share<>);
   module.def("exporter", &share<nb::array_api>);
   module.def("read_only_exporter", &share<nb::array_api, nb::ro>);

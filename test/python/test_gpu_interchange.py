@@ -99,6 +99,15 @@ def test_an_index_of_cupy_out_of_range_raises(cupy):
         SPMV(A=theirs, x=cupy.asarray(X))
 
 
+@pytest.mark.parametrize("shape", [(), (0, 3), (2, 3)])
+@pytest.mark.parametrize("dtype", ["bool", "int64", "float16", "complex64"])
+def test_an_array_of_cupy_outlives_its_tensor(shape, dtype, cupy):
+    expected = np.ones(shape, dtype)
+    array = sparsa.asarray(expected, device="cuda").to_cupy()
+    sparsa.asarray(np.zeros(shape, dtype), device="cuda").to_cupy()
+    np.testing.assert_array_equal(array.get(), expected, strict=True)
+
+
 def test_reads_a_view_of_cupy_and_lends_it_a_tensor(cupy, matrix):
     assert (matrix @ cupy.asarray(DENSE).T).tolist() == (DENSE @ DENSE.T).tolist()
     assert cupy.from_dlpack(matrix.to_dense()).tolist() == DENSE.tolist()

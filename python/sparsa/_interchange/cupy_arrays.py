@@ -1,9 +1,11 @@
 """CuPy's dense arrays and sparse matrices."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 from .. import _native
+from .._names import dtype_of
 from .._native import Device, ElementType, Error, Storage
 from . import dlpack, scipy_arrays
 from .layouts import parts_of
@@ -16,6 +18,11 @@ _SPARSE_TYPES = (
     ElementType.c64,
     ElementType.c128,
 )
+
+
+@cache
+def _cupy() -> Any:
+    return import_module("cupy")
 
 
 def capsule_of(array: Any) -> object:
@@ -40,7 +47,10 @@ def release_to_cupy(storage: Storage) -> Any:
     """An array of dense storage that is about to be dropped."""
     if storage.device is not Device.cuda:
         storage = storage.place(Device.cuda, False)
-    return import_module("cupy").from_dlpack(_native.release_capsule(storage))
+    # A third of the time of `from_dlpack`, which is much of a small call.
+    cupy, (address, size, ordinal) = _cupy(), _native.release_memory(storage)
+    memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, size, storage, ordinal), 0)
+    return cupy.ndarray(storage.shape, dtype_of(storage.element_type), memory)
 
 
 def to_cupy(storage: Storage) -> Any:
