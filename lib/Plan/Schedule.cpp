@@ -199,10 +199,8 @@ private:
     Division pieces{preferences.cut.value_or(hasSubwarps ? Cut::Position : Cut::MergePath),
                     {variableOf(outer), variableOf(rows->inner)},
                     ofPieces};
-    // The lanes of a sum to one number spread over its rows, so they cannot be binned by entries.
-    pieces.bins = hasSubwarps && pieces.cut == Cut::Position && !tiles.width() &&
-                  nest.getType().getRank() != 0 && rows->between.empty() &&
-                  preferences.lanes == 0 && preferences.unit != Unit::Subwarp;
+    pieces.bins = pieces.cut == Cut::Position && rows->between.empty() && preferences.lanes == 0 &&
+                  preferences.unit != Unit::Subwarp && spreadsEntriesAlone(pieces);
     // With a dense width or with runs to search, a piece's description costs next to nothing.
     if (preferences.cut || preferences.combine == Combine::Carry ||
         (pieces.bins && preferences.unit == Unit::Block) ||
@@ -210,6 +208,16 @@ private:
       return {pieces};
     whole.evenRows = true;
     return {whole, pieces};
+  }
+
+  bool spreadsEntriesAlone(const Division &division) {
+    return hasSubwarps &&
+           llvm::all_of(tiles.choose(division.loops, division.combine == Combine::Atomic, false),
+                        [&](const Tiling &tiling) {
+                          return llvm::all_of(tiling.tiles, [&](Attribute tile) {
+                            return cast<TileAttr>(tile).getLoop() == variableOf(rows->inner);
+                          });
+                        });
   }
 
   /// The outer loop scatters, so each part repeats it and keeps to outputs of its own.
