@@ -13,8 +13,6 @@ namespace sparsa {
 namespace {
 
 constexpr int64_t kFree = -1;
-/// 2^32 over the golden ratio, which scatters multiples of the table's size.
-constexpr int64_t kScatter = 0x9E3779B1;
 
 class HashTable : public Table {
 public:
@@ -24,7 +22,6 @@ public:
     Type i64 = emitter.getI64Type();
     Value end = loadCount(emitter, row, 1);
     mask = emitter.add(emitter.sub(end, base), -1);
-    bits = math::CtPopOp::create(emitter, mask);
     keys = emitter.provided(ParameterSource::WorkspaceKeys, i64);
     list = emitter.provided(ParameterSource::WorkspaceList, i64);
     values = emitter.provided(ParameterSource::WorkspaceValues, element);
@@ -55,7 +52,7 @@ private:
   /// The slot that holds `key`, or else the free one that would.
   Value find(Value key) {
     Value found = emitter.whileLoop(
-        emitFirstSlot(emitter, key, mask, bits),
+        emitFirstSlot(emitter, key, mask),
         [&](ValueRange slot) {
           Value held = emitter.load(keys, emitter.add(base, slot[0]));
           return emitter.negate(emitter.either(emitter.equal(held, key),
@@ -119,15 +116,19 @@ private:
   Emitter &emitter;
   bool hasValues;
   Value keys, list, values;
-  /// The part's first slot, its number of slots less one, and the logarithm of that number.
-  Value base, mask, bits;
+  /// The part's first slot, and its number of slots less one.
+  Value base, mask;
   Counter listEnd;
 };
 
 } // namespace
 
-Value emitFirstSlot(Emitter &emitter, Value key, Value mask, Value bits) {
-  return emitter.both(emitter.add(key, emitter.mul(emitter.shiftRight(key, bits), kScatter)), mask);
+// The top bits of the key times 2^64 over the golden ratio. Neighbouring keys, which matrices are
+// full of, must not get neighbouring slots: two such runs would probe through each other.
+Value emitFirstSlot(Emitter &emitter, Value key, Value mask) {
+  constexpr auto kScatter = static_cast<int64_t>(0x9E3779B97F4A7C15);
+  return emitter.shiftRight(emitter.mul(key, kScatter),
+                            math::CountLeadingZerosOp::create(emitter, mask));
 }
 
 Value emitHashTableSize(Emitter &emitter, Value keys) {

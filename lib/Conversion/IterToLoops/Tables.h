@@ -20,8 +20,8 @@ std::unique_ptr<Table> makeHashTable(Emitter &emitter, mlir::Type element, unsig
                                      Phase phase);
 /// The slots that a hash table needs for so many keys.
 mlir::Value emitHashTableSize(Emitter &emitter, mlir::Value keys);
-/// Where the search for a key begins, among 2^`bits` slots, of which `mask` is the last.
-mlir::Value emitFirstSlot(Emitter &emitter, mlir::Value key, mlir::Value mask, mlir::Value bits);
+/// Where the search for a key begins, in a table of that size whose last slot is `mask`.
+mlir::Value emitFirstSlot(Emitter &emitter, mlir::Value key, mlir::Value mask);
 
 std::unique_ptr<Table> makeDirectTable(Emitter &emitter, mlir::Type element, mlir::Value keyCount,
                                        Phase phase);

@@ -8,7 +8,6 @@
 #include "Conversion/IterToLoops/RowWriter.h"
 #include "Conversion/IterToLoops/Tables.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -103,7 +102,7 @@ private:
   /// The first slot on the way of `key` where `look` finds it or nothing, and what it found.
   Values probe(const Slots &slots, Value key, function_ref<Value(Value)> look) {
     Value mask = emitter.add(slots.count, -1);
-    Value first = emitFirstSlot(emitter, key, mask, math::CtPopOp::create(emitter, mask));
+    Value first = emitFirstSlot(emitter, key, mask);
     Value wanted = emitter.add(key, 1);
     return emitter.whileLoop(
         {first, look(first)},
