@@ -185,6 +185,16 @@ Values Emitter::whileLoop(ValueRange inits, function_ref<Value(ValueRange)> cond
   return op.getResults();
 }
 
+Value Emitter::bisect(Value begin, Value end, function_ref<Value(Value)> isBefore) {
+  return whileLoop(
+      {begin, end}, [&](ValueRange span) { return less(span[0], span[1]); },
+      [&](ValueRange span) {
+        Value middle = shiftRight(add(span[0], span[1]), constant(1));
+        Value before = isBefore(middle);
+        return Values{select(before, add(middle, 1), span[0]), select(before, span[1], middle)};
+      })[0];
+}
+
 Values Emitter::forLoop(Value begin, Value end, Value step, ValueRange inits,
                         function_ref<Values(Value, ValueRange)> body) {
   std::optional<int64_t> first = getConstantIntValue(begin);

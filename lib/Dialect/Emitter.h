@@ -54,6 +54,9 @@ public:
   void onlyIf(Value condition, llvm::function_ref<void()> body);
   Values whileLoop(mlir::ValueRange inits, llvm::function_ref<Value(mlir::ValueRange)> condition,
                    llvm::function_ref<Values(mlir::ValueRange)> body);
+  /// The first number from `begin` on that `isBefore` denies, or `end`. It must deny all later
+  /// ones.
+  Value bisect(Value begin, Value end, llvm::function_ref<Value(Value)> isBefore);
   Values forLoop(Value begin, Value end, Value step, mlir::ValueRange inits,
                  llvm::function_ref<Values(Value, mlir::ValueRange)> body);
   void forEach(Value begin, Value end, llvm::function_ref<void(Value)> body);

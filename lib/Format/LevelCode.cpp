@@ -102,14 +102,9 @@ void LevelCode::storeCoordinate(Emitter &emitter, Value position, Value coordina
 }
 
 Value LevelCode::seek(Emitter &emitter, PositionRange range, Value target) const {
-  return emitter.whileLoop(
-      {range.begin, range.end}, [&](ValueRange span) { return emitter.less(span[0], span[1]); },
-      [&](ValueRange span) {
-        Value middle = emitter.shiftRight(emitter.add(span[0], span[1]), emitter.constant(1));
-        Value before = emitter.less(coordinate(emitter, middle), target);
-        return Values{emitter.select(before, emitter.add(middle, 1), span[0]),
-                      emitter.select(before, span[1], middle)};
-      })[0];
+  return emitter.bisect(range.begin, range.end, [&](Value position) {
+    return emitter.less(coordinate(emitter, position), target);
+  });
 }
 
 void LevelCode::compareWithPrevious(Emitter &emitter, Insertion &insertion,

@@ -73,15 +73,9 @@ private:
 
   /// Its row is from `lowest` to `highest`, which may be the one after the last.
   Place locate(Value step, Value lowest, Value highest) {
-    Value row = emitter.whileLoop(
-        {lowest, highest}, [&](ValueRange span) { return emitter.less(span[0], span[1]); },
-        [&](ValueRange span) {
-          Value sum = emitter.add(emitter.add(span[0], span[1]), 1);
-          Value middle = emitter.shiftRight(sum, emitter.constant(1));
-          Value isLater = emitter.less(step, stepsBefore(middle));
-          return Values{emitter.select(isLater, span[0], middle),
-                        emitter.select(isLater, emitter.add(middle, -1), span[1])};
-        })[0];
+    Value row = emitter.bisect(lowest, highest, [&](Value tried) {
+      return emitter.negate(emitter.less(step, stepsBefore(emitter.add(tried, 1))));
+    });
     return {row,
             emitter.choose(emitter.less(row, rowCount), [&] { return columnAt(row, step); }, zero)};
   }

@@ -156,15 +156,9 @@ void findSpilledRow(iter::NestOp nest) {
               emitter.mul(emitter.add(rows, 1), kSpillRow));
   Value slot = emitter.add(emitter.provided(ParameterSource::FirstSlot),
                            emitter.mul(emitter.provided(ParameterSource::Part), kSpillSlots));
-  Value row = emitter.whileLoop(
-      {emitter.constant(0), rows},
-      [&](ValueRange range) { return emitter.less(emitter.add(range[0], 1), range[1]); },
-      [&](ValueRange range) {
-        Value middle = emitter.div(emitter.add(range[0], range[1]), emitter.constant(2));
-        Value isLater = emitter.less(slot, bases.load(middle));
-        return Values{emitter.select(isLater, range[0], middle),
-                      emitter.select(isLater, middle, range[1])};
-      })[0];
+  Value row = emitter.bisect(emitter.constant(0), emitter.add(rows, -1), [&](Value tried) {
+    return emitter.negate(emitter.less(slot, bases.load(emitter.add(tried, 1))));
+  });
   Block *ofRow = scf::IfOp::create(emitter, emitter.equal(bases.load(row), slot)).thenBlock();
   ofRow->getOperations().splice(ofRow->begin(), body->getOperations(), first->getIterator(),
                                 std::prev(body->end()));
