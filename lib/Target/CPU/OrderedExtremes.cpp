@@ -19,11 +19,11 @@ constexpr int32_t kNans = (1 << 23) - 1;
 /// An extreme is kept as two keys. For a maximum, the largest of the bits as signed integers is
 /// right if any has no sign. If all have one, the least as unsigned integers is; the second key
 /// finds that, and is rotated so that negative NaNs come first. A minimum mirrors this.
-enum Key : uint8_t { kPlain, kRotated };
+enum Key : uint8_t { Plain, Rotated };
 using Keys = std::array<Instruction *, 2>;
 
 Intrinsic::ID extremeOf(Key key, bool isMaximum) {
-  if (key == kPlain)
+  if (key == Plain)
     return isMaximum ? Intrinsic::smax : Intrinsic::umax;
   return isMaximum ? Intrinsic::umin : Intrinsic::smin;
 }
@@ -34,17 +34,17 @@ Type *keyTypeOf(const Value &value) {
 
 Value *encode(IRBuilder<> &builder, Key key, Value *value) {
   Value *bits = builder.CreateBitCast(value, keyTypeOf(*value));
-  return key == kPlain ? bits : builder.CreateAdd(bits, ConstantInt::get(bits->getType(), kNans));
+  return key == Plain ? bits : builder.CreateAdd(bits, ConstantInt::get(bits->getType(), kNans));
 }
 
 Value *decode(IRBuilder<> &builder, const Keys &keys, bool isMaximum, Type *type) {
   Value *other =
-      builder.CreateSub(keys[kRotated], ConstantInt::get(keys[kRotated]->getType(), kNans));
+      builder.CreateSub(keys[Rotated], ConstantInt::get(keys[Rotated]->getType(), kNans));
   Value *plainLoses =
-      isMaximum ? builder.CreateIsNeg(keys[kPlain]) : builder.CreateIsNotNeg(keys[kPlain]);
+      isMaximum ? builder.CreateIsNeg(keys[Plain]) : builder.CreateIsNotNeg(keys[Plain]);
   other = builder.CreateBitCast(other, type);
   return builder.CreateSelect(builder.CreateOr(plainLoses, builder.CreateFCmpUNO(other, other)),
-                              other, builder.CreateBitCast(keys[kPlain], type));
+                              other, builder.CreateBitCast(keys[Plain], type));
 }
 
 bool isExtreme(const Instruction &instruction, Intrinsic::ID extreme) {
@@ -108,10 +108,9 @@ void orderChains(Function &function, Intrinsic::ID extreme) {
   bool isMaximum = extreme == Intrinsic::maximum;
   MapVector<Value *, Keys> copies;
   for (Instruction *original : findChains(function, extreme))
-    copies[original] = {copyFor(kPlain, original, isMaximum),
-                        copyFor(kRotated, original, isMaximum)};
+    copies[original] = {copyFor(Plain, original, isMaximum), copyFor(Rotated, original, isMaximum)};
   for (const Keys &keys : llvm::make_second_range(copies))
-    for (Key key : {kPlain, kRotated})
+    for (Key key : {Plain, Rotated})
       for (Use &operand : keys[key]->operands()) {
         if (!operand->getType()->isFPOrFPVectorTy())
           continue;
@@ -121,7 +120,7 @@ void orderChains(Function &function, Intrinsic::ID extreme) {
       }
   for (const auto &[original, keys] : copies) {
     IRBuilder<> builder(function.getContext());
-    builder.SetInsertPoint(*keys[kRotated]->getInsertionPointAfterDef());
+    builder.SetInsertPoint(*keys[Rotated]->getInsertionPointAfterDef());
     original->replaceAllUsesWith(decode(builder, keys, isMaximum, original->getType()));
   }
   for (Value *original : llvm::make_first_range(copies))
