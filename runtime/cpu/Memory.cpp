@@ -44,12 +44,10 @@ size_t availableBytes() {
 void *obtain(size_t bytes) {
   if (bytes >= kWorthChecking && bytes > availableBytes())
     return nullptr;
-  bool isHuge = bytes >= kHugePage;
   void *block = nullptr;
-  if (posix_memalign(&block, isHuge ? kHugePage : 64, bytes) != 0)
+  if (posix_memalign(&block, bytes >= kHugePage ? kHugePage : 64, bytes) != 0)
     return nullptr;
-  if (isHuge)
-    madvise(block, bytes, MADV_HUGEPAGE);
+  allowHugePages(block, bytes, true);
   return block;
 }
 
@@ -75,9 +73,9 @@ void *allocate(size_t bytes) {
 
 void release(void *block, size_t bytes) noexcept { pool().release(block, bytes); }
 
-void expectGaps(void *block, size_t bytes) {
+void allowHugePages(void *block, size_t bytes, bool isAllowed) {
   if (bytes >= kHugePage)
-    madvise(block, bytes, MADV_NOHUGEPAGE);
+    madvise(block, bytes, isAllowed ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void copy(void *to, const void *from, size_t bytes) {

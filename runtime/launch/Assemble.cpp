@@ -118,12 +118,17 @@ Tensor assemble(Runner &runner, const LoadedKernel &kernel, std::span<const int6
   size_t valueBytes = byteSize(spec.resultType);
   BufferPtr values = format.levels.back().hasCoordinates() ? makeBuffer(count, valueBytes)
                                                            : allocateZeros(count, valueBytes);
-  if (isEstimated && count > runner.operandEntries())
-    for (Buffer *room : {levels.back().coordinates.get(), values.get()})
-      cpu::expectGaps(room->overwrite(Device::Cpu), room->bytes());
+  auto allowHugePagesInRoom = [&](bool isAllowed) {
+    if (isEstimated && count > runner.operandEntries())
+      for (Buffer *room : {levels.back().coordinates.get(), values.get()})
+        cpu::allowHugePages(room->update(Device::Cpu), room->bytes(), isAllowed);
+  };
   runner.resultLevels = levels;
   runner.resultValues = values.get();
+  allowHugePagesInRoom(false);
   runner.run(Phase::Main);
+  // For whoever gets these blocks from the pool next.
+  allowHugePagesInRoom(true);
   if (spills)
     runner.runSpilledRows(marks ? Phase::WriteMarked : Phase::WriteHashed, slots);
 
