@@ -31,6 +31,8 @@ constexpr double kKeysPerProduct = 128;
 /// Of a spilled row's window. More leave room for fewer blocks, and fewer walk the row more often.
 constexpr int64_t kLeastWindowWords = 1024;
 constexpr int64_t kMostWindowWords = 8192;
+/// A window is not made so small that a full row would need more.
+constexpr int64_t kMostWindows = 16;
 /// Rows without hubs sort a table sooner than they look through the words of more keys.
 constexpr int64_t kMostKeysWithoutHubs = int64_t{1} << 22;
 
@@ -101,14 +103,15 @@ bool slicesAreDue(const Call &call, const VariantSpec &variant) {
 }
 
 int64_t windowKeys(const Call &call, const VariantSpec &variant) {
+  int64_t allWords = call.workspaceKeys() / BitmapLayout::kWordBits + 1;
   int64_t words = kMostWindowWords;
   if (variant.guide != kNoTensor) {
     // In a square, no row has more products than the longest has, squared.
     int64_t longest = std::min(RowLengths::of(call.guideOf(variant)).longest, words);
-    words = std::clamp(longest * longest, kLeastWindowWords, words);
+    words =
+        std::clamp(std::max(longest * longest, allWords / kMostWindows), kLeastWindowWords, words);
   }
-  return std::min(words, call.workspaceKeys() / BitmapLayout::kWordBits + 1) *
-         BitmapLayout::kWordBits;
+  return std::min(words, allWords) * BitmapLayout::kWordBits;
 }
 
 int64_t bytesOfSpilledBitmaps(const Call &call, const VariantSpec &variant) {
