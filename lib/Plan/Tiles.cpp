@@ -32,9 +32,9 @@ static bool isForEachEntry(Operation *op) {
   return false;
 }
 
-/// A CPU holds each such total in two vectors.
+/// A CPU holds each f32 minimum or maximum in two vectors.
 static bool keepsExtremes(iter::ForOp loop) {
-  return loop &&
+  return loop && llvm::all_of(loop.getResultTypes(), [](Type type) { return type.isF32(); }) &&
          llvm::all_of(combinersOf(loop.getCombinersAttr()),
                       [](Combiner combiner) {
                         return combiner == Combiner::Minimum || combiner == Combiner::Maximum;
