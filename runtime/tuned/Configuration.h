@@ -18,6 +18,7 @@ struct Configuration {
   unsigned groups = 1, splits = 1;
   unsigned stages = 0;
   unsigned featureParts = 0, tokenParts = 0;
+  /// Blocks that stay resident take several parts each, so fewer may be launched.
   int64_t blocks = 0;
   /// The layout of a block's shared memory.
   unsigned chunksOffset = 0, barriersOffset = 0, sharedBytes = 0;

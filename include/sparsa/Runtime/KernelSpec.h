@@ -126,6 +126,10 @@ constexpr bool isMarked(Phase phase) {
   return phase == Phase::CountMarked || phase == Phase::WriteMarked;
 }
 
+constexpr bool writesValues(Phase phase) {
+  return phase == Phase::Main || phase == Phase::WriteHashed || phase == Phase::WriteMarked;
+}
+
 /// A spilled row asks for a multiple of so many slots.
 constexpr int64_t kSpillSlots = 1024;
 
@@ -133,8 +137,8 @@ constexpr unsigned kWarpLanes = 32;
 /// How many entries of a row a lane has in flight.
 constexpr unsigned kEntriesPerLane = 4;
 
-/// A block's direct workspace, in 32-bit words of shared memory: a count for each warp, a bit for
-/// each key, and a count for each word of those.
+/// A block's bitmap, in 32-bit words of shared memory: a count for each warp, a bit for each key,
+/// and a count for each word of those. A spilled row has two, one after the other.
 struct BitmapLayout {
   static constexpr int64_t kMostWarps = 32;
   static constexpr int64_t kWordBits = 32;

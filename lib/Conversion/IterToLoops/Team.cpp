@@ -139,8 +139,7 @@ void lowerTeamWorkspaces(iter::NestOp nest, ScheduleAttr schedule, Phase phase) 
   for (iter::WorkspaceOp workspace : workspaces) {
     Emitter emitter(workspace.getLoc(), workspace);
     Team team(emitter, schedule.getLanes());
-    team.prefetch(workspace, phase == Phase::Main || phase == Phase::WriteHashed ||
-                                 phase == Phase::WriteMarked);
+    team.prefetch(workspace, writesValues(phase));
     (schedule.getDirect() ? emitTeamBitmap : emitTeamHashTable)(team, workspace, schedule, phase);
     workspace.erase();
   }

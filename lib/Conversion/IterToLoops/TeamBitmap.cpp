@@ -119,7 +119,7 @@ private:
 void emitTeamBitmap(const Team &team, iter::WorkspaceOp workspace, ScheduleAttr schedule,
                     Phase phase) {
   Bitmap bitmap(team, workspace, isMarked(phase));
-  if (phase == Phase::Count || phase == Phase::CountMarked)
+  if (!writesValues(phase))
     bitmap.count();
   else
     bitmap.write(schedule.getCombine() != Combine::Atomic);
