@@ -157,6 +157,10 @@ def compile(
     of an MLIR module. With `tune`, each kernel times its schedules on each new kind of operands,
     for 5 seconds at most or for as many as it gives, and the fastest is remembered on disk.
     """
+    if text.endswith((".mlir", ".txt")) and "=" not in text:
+        raise Error(f"{text!r} names a file; pass the text that it holds")
+    if isinstance(formats, str):
+        raise TypeError(f"formats are given by tensor, as in {{'A': {formats!r}}}")
     options = {
         "formats": dict(formats or {}),
         "sizes": {name: index(size) for name, size in (sizes or {}).items()},

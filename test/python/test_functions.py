@@ -99,6 +99,13 @@ def test_names_missing_operands_and_mismatched_sizes():
         SPMV(A=A, x=X[:2])
 
 
+def test_a_file_name_or_a_lone_format_gets_its_remedy():
+    with pytest.raises(sparsa.Error, match="pass the text that it holds"):
+        sparsa.compile("examples/attention.txt")
+    with pytest.raises(TypeError, match="as in {'A': 'csr'}"):
+        sparsa.compile("y(i) = A(i,j) * x(j)", formats="csr")
+
+
 @pytest.mark.skipif(sparsa.cuda.is_available(), reason="there is a GPU")
 def test_cuda_without_a_gpu_is_an_error():
     with pytest.raises(sparsa.Error, match="no usable GPU"):

@@ -9,6 +9,8 @@ namespace sparsa::tool {
 
 void evalCommand(const JobOptions &options) {
   // What can be refused is refused before the files are read.
+  if (options.program.ends_with(".mlir"))
+    throw UsageError("eval takes index notation; for an MLIR program, use 'sparsa run'");
   Notation notation(notationOf(options));
   if (!options.output.empty())
     checkWritable(options.output, notation.result().indices.size());

@@ -30,6 +30,8 @@ Job loadProgram(const JobOptions &options) {
 }
 
 void runCommand(const JobOptions &options) {
+  if (!namesMlirFile(options))
+    throw UsageError("run takes an MLIR file; for index notation, use 'sparsa eval'");
   std::vector<Tensor> results = execute(loadProgram(options), options, /*mayRepeat=*/false);
   for (size_t i = 0; i < results.size(); ++i)
     print(std::cout, results.size() == 1 ? "result" : "result " + std::to_string(i), results[i]);

@@ -126,7 +126,7 @@ Statement Parser::parseStatement() {
   statement.target = parseAccess(take());
   statement.accumulates = accept("+=");
   if (!statement.accumulates)
-    expect("=", "'=' or '+='");
+    expect("=", "'=' or '+=' after the result, as in 'y(i) = A(i,j) * x(j)'");
   statement.value = parseExpr();
   return statement;
 }
