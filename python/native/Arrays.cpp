@@ -151,6 +151,7 @@ auto releaseCapsule(Storage &storage) {
 
 /// Likewise the address, size and GPU of values that the storage keeps alive.
 nb::tuple releaseMemory(Storage &storage) {
+  expectGpuWork();
   auto address = reinterpret_cast<uintptr_t>(giveUp(storage.tensor, Device::Cuda));
   return nb::make_tuple(address, storage.tensor.values()->bytes(), cuda::device().ordinal);
 }

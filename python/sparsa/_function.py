@@ -32,6 +32,9 @@ class Function:
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         """Gives one result as it is, several as a tuple, and none as None."""
+        # The usual call, which needs no sorting of its operands.
+        if not arguments and tuple(named) == self.operand_names:
+            return self._call(tuple(named.values()))
         return self._call(self._in_order(arguments, named))
 
     def _call(self, operands: Sequence[Any]) -> Any:

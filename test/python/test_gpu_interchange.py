@@ -108,6 +108,11 @@ def test_an_array_of_cupy_outlives_its_tensor(shape, dtype, cupy):
     np.testing.assert_array_equal(array.get(), expected, strict=True)
 
 
+def test_a_result_of_the_cpu_returns_to_cupy(cupy, matrix):
+    result = sparsa.compile(SPMV.text, target="cpu")(A=matrix, x=cupy.asarray(X))
+    assert (type(result), result.tolist()) == (cupy.ndarray, PRODUCT)
+
+
 def test_reads_a_view_of_cupy_and_lends_it_a_tensor(cupy, matrix):
     assert (matrix @ cupy.asarray(DENSE).T).tolist() == (DENSE @ DENSE.T).tolist()
     assert cupy.from_dlpack(matrix.to_dense()).tolist() == DENSE.tolist()

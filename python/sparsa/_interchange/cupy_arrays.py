@@ -45,8 +45,6 @@ def read_sparse(matrix: Any, for_call: bool) -> Storage:
 
 def release_to_cupy(storage: Storage) -> Any:
     """An array of dense storage that is about to be dropped."""
-    if storage.device is not Device.cuda:
-        storage = storage.place(Device.cuda, False)
     # A third of the time of `from_dlpack`, which is much of a small call.
     cupy, (address, size, ordinal) = _cupy(), _native.release_memory(storage)
     memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, size, storage, ordinal), 0)

@@ -92,7 +92,8 @@ def torch_view(storage: Storage) -> Any:
 
 def release_to_torch(storage: Storage) -> Any:
     """A tensor of dense storage that is about to be dropped."""
-    return _torch().from_dlpack(_native.release_capsule(storage))
+    # The public `from_dlpack` ends here too, after looking for a method that a capsule lacks.
+    return _torch()._C._from_dlpack(_native.release_capsule(storage))
 
 
 def to_torch(storage: Storage, copy: bool) -> Any:
